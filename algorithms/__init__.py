@@ -1,0 +1,1 @@
+"""One Processing algorithm a module. The provider finds them by itself."""

@@ -1,0 +1,1 @@
+"""What the algorithms share: the provider, the base class, parameters, inputs and outputs."""

@@ -1,0 +1,25 @@
+"""MapAssay's computations, free of QGIS and Qt.
+
+Entry points load on first use, so that importing this package costs QGIS nothing at start-up.
+"""
+
+from importlib import import_module
+from typing import Any
+
+VERSION = "0.1.0"
+
+_HOMES = {
+    "InputError": "errors",
+    "allocate": "sampling.allocation",
+    "assess": "estimation.api",
+    "Raster": "raster.source",
+    "take_census": "raster.census",
+    "read_table": "formats.reader",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -1,0 +1,1 @@
+"""Design-based estimates, standard errors and intervals. Needs only numpy and scipy."""

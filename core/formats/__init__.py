@@ -1,0 +1,1 @@
+"""Tables and exchange files, in and out."""

@@ -1,0 +1,132 @@
+"""Pixels and area of each value in one cell: the inner loop of the scan."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .area import TOLERANCE, PixelAreas
+from .grid import Window
+
+_FEW_VALUES = 32  # up to here, a comparison for each value beats np.bincount
+_PROBE_STEP = (16, 29)
+_LANE = 128  # how many 0/1 bytes are added at once, so that no byte overflows
+_WORD = 8
+
+
+class Tally(NamedTuple):
+    values: np.ndarray
+    pixels: np.ndarray
+    hectares: np.ndarray
+
+
+def tally(block: np.ndarray, unmasked: np.ndarray | bool, cell: Window, areas: PixelAreas) -> Tally:
+    """Count every value of the cell that the mask lets through. NaN may be counted or not."""
+    rows, cols = cell.row + np.arange(cell.height), cell.col + np.arange(cell.width)
+    common = np.unique(block[:: _PROBE_STEP[0], :: _PROBE_STEP[1]])
+    margins = _area_margins(rows, cols, areas) if len(common) <= _FEW_VALUES else None
+    if margins is None:
+        return _tally_any(block, unmasked, areas.over(rows, cols))
+    counted, per_row = _tally_known(block, unmasked, common, *margins)
+    # Values too rare for the probe are in the rows whose counts fall short.
+    expected = cell.width if isinstance(unmasked, bool) else _row_counts(_padded(unmasked))[: cell.height]
+    short = np.flatnonzero(per_row != expected)
+    if short.size == 0:
+        return counted
+    rest = block[short]
+    is_rare = np.ones(rest.shape, bool) if isinstance(unmasked, bool) else unmasked[short]
+    for value in common:
+        is_rare &= rest != value if value == value else rest == rest
+    row, col = np.divmod(np.flatnonzero(is_rare), cell.width)
+    rare = _tally_any(rest[row, col], True, areas.at(rows[short[row]], cols[col]))
+    return Tally(*(np.concatenate(pair) for pair in zip(counted, rare)))
+
+
+def kth_true(mask: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of the True pixels with these ranks, counted row by row."""
+    counts = _row_counts(_padded(mask))
+    ends = np.cumsum(counts)
+    rows = np.searchsorted(ends, ranks, side="right")
+    searched, which = np.unique(rows, return_inverse=True)
+    starts = np.cumsum(counts[searched]) - counts[searched]
+    cols = np.flatnonzero(mask[searched])[starts[which] + ranks - (ends - counts)[rows]] % mask.shape[1]
+    return rows, cols
+
+
+def _area_margins(rows: np.ndarray, cols: np.ndarray, areas: PixelAreas) -> tuple[np.ndarray, np.ndarray] | None:
+    """Pixel area as a term for the row plus a term for the column, if that is exact enough."""
+    lines = areas.over(rows, cols[[0, len(cols) // 2, -1]])
+    by_row, middle = lines[:, 1], len(rows) // 2
+    if np.abs(lines - by_row[:, None]).max() < TOLERANCE * by_row.min():
+        return by_row, np.empty(0)
+    if np.abs(lines - by_row[:, None] - (lines[middle] - by_row[middle])).max() > TOLERANCE * by_row.min():
+        return None
+    return by_row, areas.over(rows[middle : middle + 1], cols)[0] - by_row[middle]
+
+
+def _tally_known(
+    block: np.ndarray, unmasked: np.ndarray | bool, values: np.ndarray, by_row: np.ndarray, by_col: np.ndarray
+) -> tuple[Tally, np.ndarray]:
+    """The tally of these values, and how many pixels of each row it holds."""
+    height, width = block.shape
+    hits = _blank(height, width)
+    view, words = hits[:height, :width], hits.view(np.uint64)
+    along = words.reshape(len(words), -1, _LANE)
+    down = hits.view(np.uint8).reshape(-1, _LANE, hits.shape[1])
+    row_lanes = np.empty((len(values), *along.shape[:2]), np.uint64)
+    col_lanes = np.empty((len(values), len(down), hits.shape[1]), np.uint8)
+    for i, value in enumerate(values):
+        if value == value:
+            np.equal(block, value, out=view)
+        else:
+            np.isnan(block, out=view)
+        if not isinstance(unmasked, bool):
+            view &= unmasked
+        np.add.reduce(along, axis=2, out=row_lanes[i])
+        if by_col.size:
+            np.add.reduce(down, axis=1, out=col_lanes[i])
+    per_row = _sum_of_bytes(row_lanes)[:, :height]
+    hectares = np.einsum("vr,r->v", per_row, by_row)
+    if by_col.size:
+        hectares += np.einsum("vlc,c->v", col_lanes[:, :, :width], by_col)
+    pixels = per_row.sum(axis=1)
+    found = pixels > 0
+    return Tally(values[found], pixels[found], hectares[found]), per_row.sum(axis=0)
+
+
+def _blank(height: int, width: int) -> np.ndarray:
+    """A mask padded with False to whole lanes, to be added eight pixels at a time."""
+    shape = height + -height % _LANE, width + -width % (_LANE * _WORD)
+    return np.empty(shape, bool) if shape == (height, width) else np.zeros(shape, bool)
+
+
+def _padded(mask: np.ndarray) -> np.ndarray:
+    padded = _blank(*mask.shape)
+    padded[: mask.shape[0], : mask.shape[1]] = mask
+    return padded
+
+
+def _row_counts(padded: np.ndarray) -> np.ndarray:
+    return _sum_of_bytes(padded.view(np.uint64).reshape(len(padded), -1, _LANE).sum(axis=2))
+
+
+def _sum_of_bytes(lanes: np.ndarray) -> np.ndarray:
+    return lanes.view(np.uint8).sum(axis=-1, dtype=np.int64)
+
+
+def _tally_any(block: np.ndarray, unmasked: np.ndarray | bool, hectares: np.ndarray) -> Tally:
+    if not isinstance(unmasked, bool):
+        block, hectares = block[unmasked], hectares[unmasked]
+    cells = block.ravel()
+    if cells.dtype.kind in "iu" and cells.itemsize <= 2:
+        unsigned = np.dtype(f"u{cells.itemsize}")
+        index = cells.view(unsigned).astype(np.intp)
+        pixels = np.bincount(index)
+        values = np.arange(len(pixels), dtype=unsigned).view(cells.dtype)
+    else:
+        values = np.unique(cells)
+        index = np.searchsorted(values, cells)
+        pixels = np.bincount(index, minlength=len(values))
+    found = np.flatnonzero(pixels)
+    return Tally(values[found], pixels[found], np.bincount(index, hectares.ravel())[found])

@@ -1,0 +1,48 @@
+"""Tiled, compressed GeoTIFFs, written window by window."""
+
+from __future__ import annotations
+
+import os
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from .crs import spatial_reference
+from .gdal_calls import checked
+from .grid import Grid, Window
+
+TILE = 256
+
+
+class RasterWriter:
+    """A context manager for one thread. Windows should be made of whole tiles, or tiles are written twice."""
+
+    def __init__(self, path: str, grid: Grid, dtype: Any, nodata: float, bands: int = 1) -> None:
+        self._problem = f"'{os.path.basename(path)}' could not be written. Check the free space on its disk"
+        options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "COMPRESS=DEFLATE", "ZLEVEL=1"]
+        options += ["BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS", "INTERLEAVE=BAND"]
+        data_type = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(dtype).type)
+        create = gdal.GetDriverByName("GTiff").Create
+        self.dataset = checked(self._problem, create, path, grid.width, grid.height, bands, data_type, options)
+        self.dataset.SetGeoTransform(grid.geotransform)
+        if grid.crs:
+            self.dataset.SetSpatialRef(spatial_reference(grid.crs))
+        for band in range(1, bands + 1):
+            self.dataset.GetRasterBand(band).SetNoDataValue(nodata)
+
+    def write(self, window: Window, values: np.ndarray, band: int = 1) -> None:
+        target = self.dataset.GetRasterBand(band)
+        checked(self._problem, target.WriteArray, values, window.col, window.row)
+        checked(self._problem, lambda: target.FlushCache() or True)
+
+    def __enter__(self) -> RasterWriter:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            if error is None:
+                checked(self._problem, lambda: self.dataset.FlushCache() or True)
+        finally:
+            self.dataset = None  # closes the file

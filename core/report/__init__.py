@@ -1,0 +1,1 @@
+"""HTML reports. They format results and compute nothing."""

@@ -1,0 +1,1 @@
+"""The sample and strata tables that pass between algorithms, and the design that they imply."""
