@@ -30,7 +30,11 @@ def start_qgis():
     importlib.import_module("processing.core.Processing").Processing.initialize()
     plugin = sys.modules["mapassay"].classFactory(None)
     plugin.initProcessing()
-    atexit.register(shutil.rmtree, profile, ignore_errors=True)
-    atexit.register(app.exitQgis)
-    atexit.register(plugin.unload)
+
+    @atexit.register
+    def stop():  # also keeps the application alive until then
+        plugin.unload()
+        app.exitQgis()
+        shutil.rmtree(profile, ignore_errors=True)
+
     return sys.modules["processing"]
