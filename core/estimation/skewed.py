@@ -1,0 +1,51 @@
+"""Intervals for ratios of continuous values, which are often skewed and heavy-tailed."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import stdtrit
+
+from .design import Design, group_sums
+from .estimate import Estimate, z_value
+
+_LEAST_FREEDOM = 2.0
+
+
+def skewed_ratios(design: Design, y: np.ndarray, x: np.ndarray, confidence: float = 95) -> list[Estimate]:
+    """Σwy / Σwx for each row of (figures, units), with the usual standard error and an asymmetric interval.
+
+    A sample that misses a long tail has both a low estimate and a low standard error. So the limit on
+    the side of the tail comes from Hall's (1992) transformation of Student's t, with Satterthwaite's (1946)
+    degrees of freedom. The other limit is the plain t limit. A figure from one draw has no standard error.
+    """
+    z_value(confidence)
+    y, x = np.broadcast_arrays(np.asarray(y, float), np.asarray(x, float))
+    estimate, se = design.ratio(y, x)
+    skewness, tail_freedom = _shape(design, y - np.nan_to_num(estimate)[:, None] * x)
+    draws = (x != 0) @ design.count if design.cluster is None else _clusters_reached(design.cluster, x)
+    se = np.where(draws > 1, se, np.nan)
+    freedom = np.clip(draws - 1, 1, design.degrees_of_freedom)
+    near, t = stdtrit(np.array([freedom, np.minimum(freedom, tail_freedom)]), 0.5 + confidence / 200)
+    a = np.maximum(np.abs(skewness), 1e-6) / 3
+    far = np.maximum((1 - np.cbrt(1 - 3 * a * (t + a / 2))) / a, t)
+    lower = estimate - np.where(skewness < 0, far, near) * se
+    upper = estimate + np.where(skewness < 0, near, far) * se
+    return [Estimate(*row) for row in np.column_stack([estimate, se, lower, upper]).tolist()]
+
+
+def _clusters_reached(cluster: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return np.count_nonzero(group_sums(cluster, np.abs(x), cluster.max() + 1), axis=-1)
+
+
+def _shape(design: Design, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The skewness of the estimate, and the degrees of freedom of its variance."""
+    z, stratum, count = residual * (design.row_weight / design.count), design.stratum, design.count
+    if design.cluster is not None:
+        stratum = design.cluster_stratum
+        z, count = group_sums(design.cluster, z, len(stratum)), np.ones(len(stratum))
+    strata = len(design.strata)
+    z = z - (group_sums(stratum, z * count, strata) / design.draws)[:, stratum]
+    z = z / np.sqrt(np.maximum(z**2 @ count, 1e-300))[:, None]
+    squares = z * z
+    unsteadiness = squares**2 @ count - (group_sums(stratum, squares * count, strata) ** 2 / design.draws).sum(axis=1)
+    return (squares * z) @ count, np.maximum(2 / np.maximum(unsteadiness, 1e-12), _LEAST_FREEDOM)
