@@ -9,6 +9,10 @@ class InputError(ValueError):
     """Input that cannot give a right result. The message names the cause and the remedy."""
 
 
+class NotAClassMapError(InputError):
+    """A raster that was to hold classes is continuous."""
+
+
 class CancelledError(Exception):
     """The user stopped the work."""
 

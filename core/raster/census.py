@@ -10,7 +10,7 @@ from math import ceil
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, NotAClassMapError
 from ..parallel import run_in_order
 from ..progress import SILENT, Progress
 from .area import PixelAreas, pixel_areas
@@ -117,7 +117,7 @@ def take_census(
 def class_codes(values: np.ndarray, raster: Raster) -> np.ndarray:
     """Data values as integers. A fraction means that the raster is not a class map."""
     if values.dtype.kind == "f" and (odd := (values != np.rint(values)) | (np.abs(values) > 2.0**62)).any():
-        raise InputError(
+        raise NotAClassMapError(
             f"{raster.name} holds values such as {values[odd][0]:g}, so it is not a class map. If that value "
             "means 'no data', set it as nodata. For a continuous raster, make classes with 'Build strata' "
             "and BREAKS, or use 'Assess a continuous map'."
@@ -127,7 +127,7 @@ def class_codes(values: np.ndarray, raster: Raster) -> np.ndarray:
 
 def _check_class_count(count: int, raster: Raster) -> None:
     if count > MAX_CLASSES:
-        raise InputError(
+        raise NotAClassMapError(
             f"{raster.name} has more than {MAX_CLASSES:,} different values, so it looks continuous and not "
             "like a class map. Make classes with 'Build strata' and BREAKS, or use 'Assess a continuous map'."
         )

@@ -15,6 +15,7 @@ from .strata import Strata
 
 WHOLE_MAP = Name("all")
 _SIZES_AGREE = 0.005  # planar and ground areas differ by less than this in a UTM zone
+_MOST_UNSAMPLED = 0.01
 _MOSTLY = 0.98  # points near a pixel's edge may change class when their coordinates are rounded
 
 
@@ -162,7 +163,10 @@ def _frame_from_columns(inputs: DesignInputs, strata: list[Label | None], sizes:
 
 
 def _post_stratified(plan: Plan, labelled: np.ndarray, unsampled: float) -> Plan:
-    """Classes that the sample missed by chance join the largest one, which they distort least."""
+    """Classes that the sample missed by chance join the largest one, which they distort least.
+
+    If they are too large for that, the sample is not post-stratified at all.
+    """
     frame = plan.frame
     assert isinstance(frame.areas, dict)
     sampled = {label for label, has_label in zip(frame.strata, labelled) if has_label}
@@ -171,6 +175,8 @@ def _post_stratified(plan: Plan, labelled: np.ndarray, unsampled: float) -> Plan
         return plan
     largest = max((label for label in frame.areas if label in sampled), key=frame.areas.__getitem__)
     members, merged = {largest, *empty}, Name(f"{largest} and unsampled classes")
+    if unsampled + sum(frame.areas[label] for label in empty) > _MOST_UNSAMPLED * sum(frame.areas.values()):
+        members, merged = set(frame.areas), WHOLE_MAP
 
     def joined(sizes: dict[Label, float], extra: float) -> dict[Label, float]:
         rest = {label: size for label, size in sizes.items() if label not in members}
@@ -179,7 +185,7 @@ def _post_stratified(plan: Plan, labelled: np.ndarray, unsampled: float) -> Plan
     units = frame.units and joined(dict(frame.units), unsampled * frame.units[largest] / frame.areas[largest])
     strata = [merged if label in members else label for label in frame.strata]
     frame = replace(frame, strata=strata, areas=joined(frame.areas, unsampled), units=units)
-    return replace(plan, frame=frame, merged=(largest, *empty))
+    return replace(plan, frame=frame, merged=() if merged is WHOLE_MAP else (largest, *empty))
 
 
 def _check_sizes_agree(stored: StoredDesign, sizes: Strata) -> None:
