@@ -1,0 +1,1 @@
+"""Reference labels: where they come from, how they are stored, and how far interpreters agree."""
