@@ -32,20 +32,29 @@ def apportion(size: int, weights: np.ndarray, least: np.ndarray, most: np.ndarra
 
 
 def with_floor(
-    size: int, weights: np.ndarray, units: np.ndarray | None, minimum: int | None = None, default: int = 1
+    size: int,
+    weights: np.ndarray,
+    units: np.ndarray | None,
+    minimum: int | None = None,
+    default: int = 1,
+    drawn: np.ndarray | int = 0,
 ) -> np.ndarray:
-    """`apportion` with a floor: the user's `minimum`, which must fit, or a `default` that shrinks to fit."""
+    """`apportion` with a floor: the user's `minimum`, which must fit, or a `default` that shrinks to fit.
+
+    No stratum gets fewer than the units already `drawn` in it.
+    """
     most = np.full(len(weights), np.inf) if units is None else np.asarray(units, float)
     check_size(size, most.sum())
     floor = max(default if minimum is None else minimum, 1)
-    while minimum is None and floor > 1 and np.minimum(floor, most).sum() > size:
+    while minimum is None and floor > 1 and np.clip(floor, drawn, most).sum() > size:
         floor -= 1
-    least = np.minimum(floor, most)
+    least = np.clip(floor, drawn, most)
     if least.sum() > size:
         remedy = "Lower MINIMUM" if floor > 1 else "Merge strata"
         raise InputError(
-            f"{len(weights):,} strata with at least {floor:,} unit(s) each need {least.sum():,.0f} units, but the "
-            f"sample has {size:,}. {remedy}, or take a larger sample."
+            f"{len(weights):,} strata with at least {floor:,} unit(s) each need {least.sum():,.0f} units"
+            f"{', counting those already drawn' if np.any(drawn) else ''}, but the sample has {size:,}. "
+            f"{remedy}, or take a larger sample."
         )
     return apportion(size, np.asarray(weights, float), least, most)
 

@@ -1,0 +1,241 @@
+"""How many units to draw, and in which strata."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import nan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import InputError, listed
+from ..estimation.estimate import Estimate, z_value
+from ..formats.table import Table
+from ..labels import ByLabel, Label, distinct
+from ..sample.strata import Strata, read_strata
+from .apportion import check_size
+from .expectations import Quantity, class_share, mean_value, overall_accuracy
+from .makeup import Makeup, makeup_of
+from .pilot import Pilot, read_pilot
+from .planner import Planner
+
+METHODS = ("balanced", "proportional", "equal", "optimal", "custom")
+_CLASSES_FORECAST = 30
+_PILOT_COLUMNS = ("n_pilot", "n_more")
+
+
+class Forecast(NamedTuple):
+    """What a sample with these counts is expected to give."""
+
+    n: np.ndarray
+    se: float  # of overall accuracy, or of the mean
+    margins: ByLabel[float]  # z × SE of each class's area, in percent of it
+
+
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    strata: Strata  # with `n`
+    makeup: Makeup
+    method: str
+    targets: list[Label]
+    overall: Quantity  # accuracy, or the mean of the values
+    classes: dict[Label, Quantity]
+    planner: Planner
+    pilot: Pilot | None
+    of_values: bool
+    assumed: np.ndarray | None  # the accuracies or standard deviations that were given
+    target_se: float | None
+    target_margin: float | None
+    confidence: float
+
+    @property
+    def n(self) -> ByLabel[int]:
+        return ByLabel(zip(self.strata.labels, self.forecast.n.tolist()))
+
+    @property
+    def size(self) -> int:
+        return int(self.forecast.n.sum())
+
+    @property
+    def more(self) -> np.ndarray:
+        """The units still to draw in each stratum."""
+        return self.forecast.n - self.planner.drawn
+
+    @property
+    def se(self) -> float:
+        return self.forecast.se
+
+    @property
+    def margins(self) -> ByLabel[float]:
+        return self.forecast.margins
+
+    @property
+    def margin(self) -> float:
+        """The widest margin of a target's area, or else that of the mean; NaN if there is neither."""
+        of_mean = Estimate(self.overall.mean, self.se).margin(self.confidence) if self.of_values else nan
+        return max((self.margins[label] for label in self.targets), default=of_mean)
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        assert self.strata.n is not None
+        return self._forecast(self.strata.n)
+
+    def alternatives(self) -> dict[str, Forecast]:
+        """What each method would give with as many units. A minimum holds for the chosen method alone."""
+        planner = replace(self.planner, minimum=None)
+        others = {method: self._forecast(planner.counts(method, self.size)) for method in METHODS[:-1]}
+        return {**others, self.method: self.forecast}
+
+    def to_table(self) -> Table:
+        extras = {name: cells for name, cells in self.strata.extras.items() if name not in _PILOT_COLUMNS}
+        if self.pilot is not None:
+            extras.update(zip(_PILOT_COLUMNS, (self.pilot.drawn, self.more)))
+        return replace(self.strata, extras=extras).to_table()
+
+    def _forecast(self, n: np.ndarray) -> Forecast:
+        shares = {label: Estimate(each.mean, self.planner.se(each, n)) for label, each in self.classes.items()}
+        margins = ByLabel({label: share.margin(self.confidence) for label, share in shares.items()})
+        return Forecast(n, self.planner.se(self.overall, n), margins)
+
+
+def allocate(
+    areas: Mapping[Any, float] | Strata,
+    *,
+    size: int | None = None,
+    target_se: float | None = None,
+    target_margin: float | None = None,
+    method: str = "balanced",
+    target: Any = None,
+    minimum: int | None = None,
+    counts: Any = None,
+    expected_ua: Any = None,
+    expected_sd: Any = None,
+    units: Mapping[Any, float] | None = None,
+    pilot: Mapping[str, Any] | Table | None = None,
+    label_kind: str = "auto",
+    reference_field: str = "reference",
+    confidence: float = 95,
+) -> Allocation:
+    """Size a stratified sample and split it among the strata (Cochran 1977, chapter 5; Olofsson et al. 2014).
+
+    `areas` and `units` (pixels) are keyed by stratum. Give one of `size`, `target_se` (of overall accuracy, or of
+    a mean) and `target_margin` (percent of the area of each `target`: a class or a list of them). `counts`,
+    `expected_ua` and `expected_sd` follow the order of `areas`; the last two may be one number. `pilot` holds
+    the columns `stratum` and `reference` of units already drawn, which count towards the size.
+
+    >>> allocate({1: 20, 2: 15, 3: 320, 4: 645}, target_se=0.01, expected_ua=[0.7, 0.6, 0.9, 0.95]).size
+    641
+    """
+    asked = {"SIZE": size, "TARGET_SE": target_se, "TARGET_MARGIN": target_margin}
+    _check_request(asked, method, counts is not None, expected_ua is not None and expected_sd is not None)
+    strata, kept = _with_area(areas if isinstance(areas, Strata) else _strata_from(areas, units))
+    makeup, share = makeup_of(strata), strata.hectares / strata.hectares.sum()
+    accuracy, sd = _per_stratum(expected_ua, "EXPECTED_UA", kept), _per_stratum(expected_sd, "EXPECTED_SD", kept)
+    if accuracy is not None and not ((accuracy > 0) & (accuracy <= 1)).all():
+        raise InputError("EXPECTED_UA holds fractions above 0 and at most 1. Write 85% as 0.85.")
+    named = [] if target is None else [target] if np.isscalar(target) else list(target)
+    targets = list(dict.fromkeys(map(makeup.target, named)))
+    earlier = None
+    if pilot is not None:
+        implied = "values" if sd is not None else "classes" if targets or accuracy is not None else "auto"
+        table = pilot if isinstance(pilot, Table) else Table(dict(pilot), "the pilot")
+        earlier = read_pilot(table, strata, makeup, implied if label_kind == "auto" else label_kind, reference_field)
+    of_values = sd is not None or (earlier is not None and earlier.has_values)
+    if (of_values and (targets or accuracy is not None)) or (sd is not None and earlier and not earlier.has_values):
+        raise InputError(
+            "TARGET and EXPECTED_UA plan for classes, but EXPECTED_SD and a pilot of values plan for a mean. "
+            "Leave out one kind."
+        )
+    if of_values:
+        overall, classes = mean_value(share, sd, earlier), {}
+    else:
+        targets = targets or (distinct(makeup.classes) if makeup.zones is not None else [])
+        others = [label for label in distinct(makeup.classes) if label not in targets][:_CLASSES_FORECAST]
+        classes = {label: class_share(label, share, makeup, accuracy, earlier) for label in (*targets, *others)}
+        overall = overall_accuracy(share, accuracy, earlier)
+    goals = [classes[label] for label in targets] or [overall]
+    planner = Planner(share, strata.units, goals, minimum, earlier.drawn if earlier else 0, target_margin is not None)
+
+    if method == "custom":
+        n = _custom(_per_stratum(counts, "COUNTS", kept), size, strata, planner)
+    else:
+        if target_margin is not None:
+            if not (targets or (of_values and earlier)):
+                raise InputError("TARGET_MARGIN is a percentage of a class's area. Set TARGET, or use TARGET_SE.")
+            size = planner.size_for(method, [abs(g.mean) * target_margin / 100 / z_value(confidence) for g in goals])
+        elif target_se is not None:
+            if not of_values and target_se >= 0.5:
+                raise InputError(f"TARGET_SE is a fraction, such as 0.01 for one percentage point; got {target_se:g}.")
+            size = planner.size_for(method, [target_se]) if of_values else planner.textbook_size(overall, target_se)
+        n = planner.counts(method, int(size or 0))
+    assumed = sd if of_values else accuracy
+    return Allocation(
+        *(strata.with_n(n), makeup, method, targets, overall, classes, planner, earlier, of_values, assumed),
+        *(target_se, target_margin, confidence),
+    )
+
+
+def _check_request(asked: dict[str, Any], method: str, has_counts: bool, expects_both: bool) -> None:
+    given = [name for name, value in asked.items() if value is not None]
+    if method not in METHODS:
+        raise InputError(f"METHOD cannot be '{method}'. Choose one of: {listed(METHODS)}.")
+    if has_counts != (method == "custom"):
+        raise InputError("METHOD=custom and COUNTS (the units of each stratum) go together. Give both or neither.")
+    if has_counts and set(given) - {"SIZE"}:
+        raise InputError(f"COUNTS fix the size of the sample. Leave out {given[-1]}, or choose another METHOD.")
+    if len(given) != 1 and not has_counts:
+        found = f"{' and '.join(given)} were given" if given else "none was given"
+        raise InputError(f"Give exactly one of {listed(asked)}; {found}.")
+    if given and not asked[given[0]] > 0:
+        raise InputError(f"{given[0]} must be above 0.")
+    if expects_both:
+        raise InputError("Give EXPECTED_UA for a class map or EXPECTED_SD for a mean, but not both.")
+
+
+def _strata_from(areas: Mapping[Any, float], units: Mapping[Any, float] | None) -> Strata:
+    columns = {"stratum": list(areas.keys()), "area_ha": list(dict(areas).values())}
+    if units is not None:
+        columns["units"] = [units.get(key, -1) for key in columns["stratum"]]
+    return read_strata(Table(columns, "`areas`"))
+
+
+def _with_area(strata: Strata) -> tuple[Strata, np.ndarray]:
+    """The strata that have any area, and which of all strata those are."""
+    kept = strata.hectares > 0
+    if strata.units is not None and (empty := kept & (strata.units < 1)).any():
+        raise InputError(f"Stratum {strata.labels[int(empty.argmax())]} has an area but no pixels. Correct the table.")
+    return (strata if kept.all() else read_strata(strata.to_table().take(kept))), kept
+
+
+def _per_stratum(given: Any, name: str, kept: np.ndarray) -> np.ndarray | None:
+    if given is None:
+        return None
+    values = np.atleast_1d(np.asarray(given, float))
+    if len(values) not in (1, len(kept)):
+        raise InputError(
+            f"{name} has {len(values)} values, but there are {len(kept)} strata. Give one value, or one for each "
+            "stratum in the order of the table. Write decimals with a point."
+        )
+    if not (values >= 0).all():
+        raise InputError(f"{name} holds a negative or missing value. Correct it.")
+    return values[kept] if len(values) > 1 else values
+
+
+def _custom(counts: np.ndarray | None, size: int | None, strata: Strata, planner: Planner) -> np.ndarray:
+    assert counts is not None
+    n = counts * np.ones(len(strata.labels))
+    least = np.maximum(planner.drawn, np.full(len(n), planner.minimum or 1))
+    most = np.full(len(n), np.inf) if strata.units is None else strata.units
+    if (bad := (n != np.rint(n)) | (n < np.minimum(least, most)) | (n > most)).any():
+        i = int(bad.argmax())
+        upper = f" and at most its {most[i]:,.0f} pixels" if np.isfinite(most[i]) else ""
+        raise InputError(
+            f"COUNTS gives stratum {strata.labels[i]} {n[i]:g} units. Give it a whole number of at least "
+            f"{min(least[i], most[i]):,.0f}{upper}."
+        )
+    if size is not None and size != n.sum():
+        raise InputError(f"COUNTS add up to {n.sum():,.0f}, but SIZE is {size:,}. Correct one, or leave SIZE out.")
+    check_size(int(n.sum()), most.sum())
+    return n.astype(np.int64)
