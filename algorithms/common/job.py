@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,8 +50,10 @@ class Job:
                 self._rasters[name] = capture_rasters(name, value, context)
                 self._files += [each.path for each in self._rasters[name]]
             elif definition.type() == "file":
-                if not Path(self[name]).is_file():
-                    raise InputError(f"There is no file '{self[name]}'. Check the path given as {name}.")
+                is_folder = definition.behavior() == definition.Behavior.Folder
+                if not (Path.is_dir if is_folder else Path.is_file)(Path(self[name])):
+                    kind = "folder" if is_folder else "file"
+                    raise InputError(f"There is no {kind} '{self[name]}'. Check the path given as {name}.")
                 self._files.append(Path(self[name]))
 
     def __getitem__(self, name: str) -> Any:
@@ -89,6 +91,14 @@ class Job:
 
     def table(self, name: str) -> Table:
         return self._tables[name].read(self.progress)
+
+    def batches(self, name: str, columns: Sequence[str]) -> Iterator[Table]:
+        """A layer of any length in parts, with only those of `columns` that it has. There is at least one part."""
+        return self._tables[name].batches(columns, self.progress)
+
+    def path(self, name: str) -> Path:
+        """The file behind a table; not a file for a layer in memory or in a database."""
+        return self._tables[name].path
 
     def optional_table(self, name: str) -> Table | None:
         return self.table(name) if self.has(name) else None

@@ -72,6 +72,10 @@ def file(name: str, label: str, file_filter: str, *, optional: bool = False) -> 
     return QgsProcessingParameterFile(name, label, optional=optional, fileFilter=file_filter)
 
 
+def folder(name: str, label: str) -> Any:
+    return QgsProcessingParameterFile(name, label, QgsProcessingParameterFile.Behavior.Folder, optional=True)
+
+
 def choice(name: str, label: str, options: Sequence[str]) -> Any:
     """The first option is the default. Options are the values that scripts pass, so they are not translated."""
     return QgsProcessingParameterEnum(name, label, list(options), defaultValue=options[0], usesStaticStrings=True)

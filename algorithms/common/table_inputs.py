@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import nan
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from ...core.formats.table import Table, check_row_count
 from ...core.progress import Progress
 from .raster_inputs import crs_text
 
+_BATCH_ROWS = 50_000
 _FROM_QT = {
     QVariant: lambda _: None,  # NULL
     QDate: lambda value: value.toPyDate() if value.isValid() else None,
@@ -50,6 +52,22 @@ class TableInput:
         if self.source is None:
             return replace(read_table(self.path, self.sheet), crs=self.crs)
         return replace(read_features(self.source, self.name, progress), filtered=self.filtered)
+
+    def batches(self, columns: Sequence[str], progress: Progress) -> Iterator[Table]:
+        if self.source is None:
+            yield self.read(progress)
+            return
+        fields, total = self.source.fields(), max(self.source.featureCount(), 1)
+        header = Table(dict.fromkeys(fields.names(), ()), self.name)
+        wanted = [found for found in map(header.find, columns) if found]
+        features = _features(self.source, QgsFeatureRequest().setSubsetOfAttributes(wanted, fields))
+        for start in count(0, _BATCH_ROWS):
+            progress(min(start / total, 1))
+            table = _as_table(self.source, self.name, islice(features, _BATCH_ROWS), wanted, progress)
+            if len(table) or start == 0:
+                yield replace(table, row_numbers=range(start + 1, start + len(table) + 1))
+            if len(table) < _BATCH_ROWS:
+                return
 
 
 def capture_table(algorithm: Any, parameter: str, value: Any, context: QgsProcessingContext) -> TableInput:
@@ -92,26 +110,33 @@ def _shows_file(layer: QgsVectorLayer) -> bool:
 def read_features(source: Any, name: str, progress: Progress) -> Table:
     """The attributes and geometry of a layer or a feature source."""
     check_row_count(source.featureCount(), name)
+    return _as_table(source, name, _features(source, QgsFeatureRequest()), source.fields().names(), progress)
+
+
+def _features(source: Any, request: QgsFeatureRequest) -> Iterator[Any]:
+    if isinstance(source, QgsProcessingFeatureSource):
+        return source.getFeatures(request, QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
+    return source.getFeatures(request)
+
+
+def _as_table(source: Any, name: str, features: Iterable[Any], wanted: Sequence[str], progress: Progress) -> Table:
     has_geometry = source.wkbType() != QgsWkbTypes.Type.NoGeometry
     is_points = QgsWkbTypes.flatType(source.wkbType()) == QgsWkbTypes.Type.Point
-    arguments = [QgsFeatureRequest()]
-    if isinstance(source, QgsProcessingFeatureSource):
-        arguments.append(QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
     rows: list[list[Any]] = []
     geometries: list[Any] = []
-    for feature in source.getFeatures(*arguments):
+    for feature in features:
         if len(rows) % 1000 == 0:
             progress.check()
         rows.append(feature.attributes())
         if has_geometry:
             geometry = feature.geometry()
             if is_points:
-                point = geometry.vertexAt(0)
-                geometries.append((nan, nan, nan) if geometry.isEmpty() else (point.x(), point.y(), point.z()))
+                point = geometry.vertexAt(0)  # all NaN where there is none
+                geometries.append((point.x(), point.y(), point.z()))
             else:
                 geometries.append(None if geometry.isEmpty() else bytes(geometry.asWkb()))
-    names = source.fields().names()
-    columns = {title: _python_values(cells) for title, cells in zip(names, zip(*rows) if rows else [()] * len(names))}
+    titles = enumerate(source.fields().names())
+    columns = {title: _python_values([row[i] for row in rows]) for i, title in titles if title in wanted}
     table = Table(columns, name, crs=crs_text(source.sourceCrs()))
     if is_points:
         dimensions = 3 if QgsWkbTypes.hasZ(source.wkbType()) else 2
@@ -119,7 +144,7 @@ def read_features(source: Any, name: str, progress: Progress) -> Table:
     return replace(table, shapes=geometries) if has_geometry else table
 
 
-def _python_values(cells: tuple[Any, ...]) -> list[Any]:
+def _python_values(cells: list[Any]) -> list[Any]:
     if _FROM_QT.keys().isdisjoint(map(type, cells)):
-        return list(cells)
+        return cells
     return [_FROM_QT[type(cell)](cell) if type(cell) in _FROM_QT else cell for cell in cells]

@@ -28,6 +28,7 @@ from ...core.errors import InputError
 from ...core.formats.table import Table
 from ...core.formats.writer import plain_values, write_rows
 from ...core.progress import Progress
+from ...core.raster.crs import short_name
 
 _CHUNK_ROWS = 5_000
 _TYPES = QMetaType.Type if Qgis.QGIS_VERSION_INT >= 33800 else QVariant
@@ -52,7 +53,8 @@ def write_csv(path: Path, batches: Iterable[Table], progress: Progress) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for i, table in enumerate(_chunks(batches, progress)):
             if table.points is not None and not (table.find("x") or table.find("y")):
-                table = table.with_columns(dict(zip("xyz", table.points.T)))
+                crs = {"crs": [short_name(table.crs)] * len(table)} if table.crs else {}
+                table = table.with_columns({**dict(zip("xyz", table.points.T)), **crs})
             if i == 0:
                 write_rows(file, [table.columns])
             write_rows(file, zip(*map(plain_values, table.columns.values())))

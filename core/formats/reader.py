@@ -39,13 +39,18 @@ def read_table(path: str | Path, sheet: str | None = None) -> Table:
     return table_from_rows(rows, name, point_is_decimal=separator == ",")
 
 
-def decode(data: bytes, name: str) -> str:
+def find_encoding(data: bytes, name: str) -> str:
+    """A codec for these bytes that also drops a byte-order mark."""
     from charset_normalizer import from_bytes
 
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8'.")
-    return str(match)
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def decode(data: bytes, name: str) -> str:
+    return data.decode(find_encoding(data, name))
 
 
 def find_separator(text: str) -> str:
