@@ -18,6 +18,7 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".psv")
 SPREADSHEET_SUFFIXES = (".xlsx", ".ods")
 MAX_BYTES = 500 * 2**20
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the first: commas also stand inside numbers
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_ROWS = 200
 
 Row = tuple[int, list[str]]  # the number that the user sees, and the cells
@@ -43,7 +44,10 @@ def find_encoding(data: bytes, name: str) -> str:
     """A codec for these bytes that also drops a byte-order mark."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Not `.best()`: it can rank Windows-1252 above valid UTF-8.
+    match = min(
+        from_bytes(data, cp_isolation=_ENCODINGS), key=lambda each: _ENCODINGS.index(each.encoding), default=None
+    )
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8'.")
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
