@@ -10,6 +10,8 @@ from typing import Any, TypeVar, Union
 
 import numpy as np
 
+from .formats.numbers import plain_digits
+
 Value = TypeVar("Value")
 
 # How R, pandas, databases and spreadsheets write an empty cell.
@@ -51,7 +53,7 @@ def to_label(value: Any) -> Label | None:
     text = " ".join(unicodedata.normalize("NFC", str(value)).split())
     if text.casefold() in MISSING_WORDS:
         return None
-    if whole := _WHOLE.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
+    if whole := _WHOLE.fullmatch(plain_digits(text)):
         return int(whole[1])
     if _EXPONENT.fullmatch(text) and float(text).is_integer() and float(text) < 1e15:
         return int(float(text))

@@ -195,6 +195,10 @@ def test_refusals_name_the_cause(labelled, refusal, refused, landscape, tmp_path
     assert "STRATA_MAP" in refusal([{**row, "map": 1} for row in points], MAP=path)
     assert "DESIGN=auto" in refusal(records, DESIGN="simple")
     assert "LEGEND" in refusal([{**row, "reference": "Forest"} for row in records])
+    legend = write_csv(tmp_path / "legend.csv", [{"label": "Forest", "class": 1}])
+    assert "no row for the reference label Bog" in refusal(
+        [{**records[0], "reference": "Bog"}, *records[1:]], LEGEND=legend
+    )
     other = write_csv(tmp_path / "strata.csv", [{"stratum": code, "area_ha": 3600} for code in (1, 2, 3)])
     assert "carries its own sizes" in refusal(records, STRATA=other)
     assert "weights give stratum" in refusal([{**row, "weight": 1} for row in bare], STRATA=other)

@@ -105,7 +105,7 @@ def test_unclear_tables_are_refused(tmp_path, text, message):
 
 
 def test_spellings_of_a_label():
-    assert {to_label(each) for each in (3, 3.0, " 3", "3.0", "3,0", "03", np.float32(3), "+3")} == {3}
+    assert {to_label(each) for each in (3, 3.0, " 3", "3.0", "3,0", "03", np.float32(3), "+3", "３")} == {3}
     assert len({to_label(each) for each in ("Wet forest", "wet  FOREST ")}) == 1
     assert {to_label(each) for each in (None, "", " ", "NA", "NULL", np.nan, "#N/A")} == {None}
     assert to_label("1e+05") == 100_000 and to_label(0) == 0 and to_label("None") == "none"

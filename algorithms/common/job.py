@@ -37,7 +37,7 @@ class Job:
         self._values = read_values(algorithm, parameters, context)
         self._tables: dict[str, TableInput] = {}
         self._rasters: dict[str, list[RasterInput]] = {}
-        self._files: list[Path] = []
+        self._files: list[tuple[Path, str | None]] = []
         self.progress = SILENT
         for definition in algorithm.parameterDefinitions():
             name, value = definition.name(), given(definition, parameters, context)
@@ -45,16 +45,16 @@ class Job:
                 continue
             if definition.type() == "source":
                 self._tables[name] = capture_table(algorithm, name, value, context)
-                self._files.append(self._tables[name].path)
+                self._files.append((self._tables[name].path, self._tables[name].sheet))
             elif definition.type() in ("raster", "multilayer"):
                 self._rasters[name] = capture_rasters(name, value, context)
-                self._files += [each.path for each in self._rasters[name]]
+                self._files += [(each.path, None) for each in self._rasters[name]]
             elif definition.type() == "file":
                 is_folder = definition.behavior() == definition.Behavior.Folder
                 if not (Path.is_dir if is_folder else Path.is_file)(Path(self[name])):
                     kind = "folder" if is_folder else "file"
                     raise InputError(f"There is no {kind} '{self[name]}'. Check the path given as {name}.")
-                self._files.append(Path(self[name]))
+                self._files.append((Path(self[name]), None))
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
@@ -121,9 +121,9 @@ class Job:
         known = {definition.name() for definition in self._algorithm.parameterDefinitions()}
         if unknown := sorted(set(self._parameters) - known):
             self.progress.warn(f"Ignored, since this algorithm has no such parameter: {listed(unknown)}.")
-        self.outputs = Outputs(self._algorithm, self._parameters, context, self.progress)
+        self.outputs = Outputs(self._algorithm, self._parameters, context, self.progress, self._files)
         try:
-            self.outputs.reserve(self._files)
+            self.outputs.reserve()
             yield
         finally:
             self.outputs.discard()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProcessingOutputLayerDefinition, QgsProcessingUtils
+from qgis.core import QgsDataSourceUri, QgsProcessingContext, QgsProcessingOutputLayerDefinition, QgsProcessingUtils
 
 from ...core.errors import InputError
 from ...core.formats.table import Table
@@ -22,20 +22,26 @@ _PROVIDER_PREFIX = re.compile(r"[A-Za-z]{2,}:")  # memory:, ogr:, postgres:, but
 
 class Outputs:
     def __init__(
-        self, algorithm: Any, parameters: dict[str, Any], context: QgsProcessingContext, progress: Progress
+        self,
+        algorithm: Any,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        progress: Progress,
+        inputs: Sequence[tuple[Path, str | None]],
     ) -> None:
+        self._inputs = inputs  # files, each with the table that is read from it
         self._algorithm, self._parameters, self._context, self._progress = algorithm, parameters, context, progress
         self._files: dict[str, StagedFile] = {}
         self._sinks: dict[str, list[Table]] = {}  # for layers in memory or in a database
         self._looks: dict[str, tuple[Style | None, Mapping[str, str]]] = {}
 
-    def reserve(self, inputs: Sequence[Path]) -> None:
+    def reserve(self) -> None:
         """Check every destination before the work starts."""
         for definition in self._algorithm.destinationParameterDefinitions():
             name, path = definition.name(), self._destination(definition)
             if path is None:
                 continue
-            if any(same_file(path, each) for each in inputs):
+            if any(same_file(path, each) for each, _ in self._inputs):
                 raise InputError(f"{name} is '{path}', which is also an input. Choose another file for the output.")
             if twins := [other for other, file in self._files.items() if same_file(path, file.destination)]:
                 raise InputError(f"{twins[0]} and {name} are both '{path}'. Give each output its own file.")
@@ -122,11 +128,19 @@ class Outputs:
         text, extension = str(value), definition.defaultFileExtension()
         if definition.type() == "sink" and (appends or text == "TEMPORARY_OUTPUT" or _PROVIDER_PREFIX.match(text)):
             self._sinks[name] = []
+            self._check_table_is_no_input(name, text)
             return None
         if text == "TEMPORARY_OUTPUT":
             text = QgsProcessingUtils.generateTempFilename(f"{name}.{extension}")
         path = Path(text).absolute()
         return path if path.suffix or path.is_dir() else path.with_suffix(f".{extension}")
+
+    def _check_table_is_no_input(self, name: str, destination: str) -> None:
+        """A GeoPackage may take new tables beside an input, but the input's own would be overwritten."""
+        uri = QgsDataSourceUri(destination.removeprefix("ogr:"))
+        for path, table in self._inputs if uri.database() else ():
+            if same_file(Path(uri.database()), path) and uri.table().casefold() == (table or "").casefold():
+                raise InputError(f"{name} is table '{table}' of '{path}', which is also an input. Choose another.")
 
     def _load_on_completion(self, name: str, path: str) -> None:
         value, definition = self._parameters[name], self._algorithm.parameterDefinition(name)

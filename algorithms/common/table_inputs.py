@@ -44,7 +44,7 @@ class TableInput:
     path: Path
     name: str
     crs: str | None = None
-    sheet: str | None = None
+    sheet: str | None = None  # or the table of a GeoPackage
     source: Any = None  # None for a file that the core reads itself
     filtered: bool = False
 
@@ -94,12 +94,23 @@ def capture_table(algorithm: Any, parameter: str, value: Any, context: QgsProces
     if layer is None or source is None:
         raise InputError(f"'{target}', given as {parameter}, cannot be opened as a layer or table. Check the path.")
     is_cut = is_cut and source.featureCount() != layer.featureCount()
-    return TableInput(path, f"'{layer.name()}'", source=source, filtered=bool(is_cut or layer.subsetString()))
+    sheet = parts.get("layerName") or _first_table(path)
+    return TableInput(
+        path, f"'{layer.name()}'", sheet=sheet, source=source, filtered=bool(is_cut or layer.subsetString())
+    )
 
 
 def _layer(target: Any, context: QgsProcessingContext, load: bool) -> QgsVectorLayer | None:
     layer = QgsProcessingUtils.mapLayerFromString(str(target), context, load, QgsProcessingUtils.LayerHint.Vector)
     return layer if isinstance(layer, QgsVectorLayer) and layer.isValid() else None
+
+
+def _first_table(path: Path) -> str | None:
+    """The table that QGIS opens when it is given only a GeoPackage's path."""
+    if path.suffix.lower() != ".gpkg":
+        return None
+    tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(str(path))
+    return tables[0].name() if tables else None
 
 
 def _shows_file(layer: QgsVectorLayer) -> bool:

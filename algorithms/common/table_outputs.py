@@ -29,6 +29,7 @@ from ...core.formats.table import Table
 from ...core.formats.writer import plain_values, write_rows
 from ...core.progress import Progress
 from ...core.raster.crs import short_name
+from ...core.raster.gdal_calls import checked
 
 _CHUNK_ROWS = 5_000
 _TYPES = QMetaType.Type if Qgis.QGIS_VERSION_INT >= 33800 else QVariant
@@ -78,15 +79,14 @@ def write_features(
         sink, destination = open_sink(fields, layer_type, crs, QgsFeatureSink.SinkFlag.RegeneratePrimaryKey)
     except QgsProcessingException as error:
         raise InputError(f"{name} cannot be created ({error}). Choose another file or format.") from None
-    count = 0
+    count, problem = 0, f"{name} could not be written. Check the free space, or choose GeoPackage"
     try:
         for table in _chunks(chain([first], batches), progress):
             columns = [_converted(cells, kind) for cells, kind in zip(table.columns.values(), kinds)]
             features = list(map(_feature, repeat(fields), zip(*columns), _geometries(table, layer_type)))
-            if features and not sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
-                raise InputError(
-                    f"{name} could not be written ({sink.lastError()}). Check the free space, or choose GeoPackage."
-                )
+            # The shapefile driver reports a failed write only as a GDAL error.
+            if features and not checked(problem, sink.addFeatures, features, QgsFeatureSink.Flag.FastInsert):
+                raise InputError(f"{problem}. QGIS says: {sink.lastError()}")
             count += len(features)
     finally:
         del sink  # closes the file
@@ -96,7 +96,10 @@ def write_features(
 def check_written(path: Path, count: int) -> None:
     """A full disk shows only when the file closes, and QGIS does not report that."""
     layer = QgsVectorLayer(str(path), "written", "ogr", QgsVectorLayer.LayerOptions(False))
-    if count and (not layer.isValid() or layer.featureCount() != count):
+    is_whole = layer.isValid() and layer.featureCount() == count
+    if is_whole and count and path.suffix.lower() in (".shp", ".dbf"):  # their count is only a header's
+        is_whole = layer.getFeature(count - 1).isValid()
+    if count and not is_whole:
         raise InputError(f"'{path.name}' could not be written whole. Check the free space, or choose GeoPackage.")
 
 

@@ -124,7 +124,11 @@ def _assess_part(
         hit, miss, *possible = (np.concatenate(each) for each in zip(*kinds))
         membership = np.array([hit, miss, 1 - hit - miss])
         membership[membership < 1e-12] = 0
-        figures = estimate_outcomes(design, membership, np.array(possible), confidence=confidence, interval=interval)
+        at_risk = np.ones(hit.shape)
+        at_risk[len(these) : 2 * len(these)] = mapped  # no other unit can enter user's accuracy
+        figures = estimate_outcomes(
+            design, membership, np.array(possible), confidence=confidence, interval=interval, at_risk=at_risk
+        )
         estimates = figures.estimates
         if start == 0:
             *estimates, overall = estimates

@@ -12,7 +12,7 @@ from .estimate import Estimate, wald, z_value
 from .score import score_limits
 
 _EQUAL_WEIGHTS = 1.001  # Kish's design effect, below which weights count as equal
-_PRIOR_EVENTS = 1.0
+_PRIOR_EVENTS = 1.5  # by simulation: 1 covers too little with unequal weights, and more only widens
 
 
 class Outcomes(NamedTuple):
@@ -39,11 +39,13 @@ def estimate_outcomes(
     outcomes: Outcomes = HIT_MISS_OUTSIDE,
     confidence: float = 95,
     interval: str = "score",
+    at_risk: np.ndarray | None = None,
 ) -> Figures:
     """Estimate many ratios at once.
 
     `membership` (outcomes, figures, rows) is each row's share in each outcome, adding up to 1.
     `possible` (outcomes, figures, strata) says which outcomes can occur in a stratum, seen or not.
+    `at_risk` (figures, rows) is each row's share that could have counted, where that is not all of it.
     """
     observed = design.by_stratum(membership * design.row_weight) / design.stratum_share
     possible = possible | (observed > 0)
@@ -65,7 +67,7 @@ def estimate_outcomes(
     fractional = bool(((membership > 0) & (membership < 1)).any())
     if fractional or design.cluster is not None or _weight_effect(design).max() > _EQUAL_WEIGHTS:
         spread = (observed * (contrast - (observed * contrast).sum(axis=0)) ** 2).sum(axis=0)
-        inverse_n = _inverse_effective_n(design, variance, spread, reach, confidence)
+        inverse_n = _inverse_effective_n(design, variance, spread, reach, confidence, at_risk)
     lower, upper = np.full((2, len(estimate)), np.nan)
     lower[defined], upper[defined], variance[defined] = score_limits(
         observed[:, defined], possible[:, defined], design.stratum_share, inverse_n[defined], *outcomes, confidence
@@ -80,25 +82,40 @@ def _weight_effect(design: Design) -> np.ndarray:
 
 
 def _inverse_effective_n(
-    design: Design, variance: np.ndarray, spread: np.ndarray, reach: np.ndarray, confidence: float
+    design: Design,
+    variance: np.ndarray,
+    spread: np.ndarray,
+    reach: np.ndarray,
+    confidence: float,
+    at_risk: np.ndarray | None,
 ) -> np.ndarray:
     """Korn and Graubard's (1998) effective sample size, for each figure and stratum.
 
-    A stratum with few errors says little about how they cluster. So its design effect is shrunk, by one
-    unseen error, towards the worst case, in which errors fill whole clusters.
+    A stratum with few errors says little about how they cluster. So its design effect is shrunk, as if by
+    unseen errors, towards the worst case, in which errors fill whole clusters.
     """
     from scipy.special import stdtrit
 
-    n, f = design.units, design.fraction
-    worst = (1 - f) * _weight_effect(design)
-    if design.cluster is not None and design.cluster_fraction is not None:
-        shares = np.bincount(design.cluster, design.row_weight)
-        sums = group_sums(
-            design.cluster_stratum, np.array([shares**2, 1 - design.cluster_fraction]), len(design.strata)
-        )
-        worst = (1 - f) * n * sums[0] / design.stratum_share**2 + f * sums[1] / design.draws
+    n = design.units
+    worst = _worst_effect(design, np.ones(len(design.stratum)))
+    if at_risk is not None:
+        narrowed = _worst_effect(design, at_risk)
+        worst = np.where(np.isnan(narrowed), worst, narrowed)
     prior = _PRIOR_EVENTS * reach**2 + 1e-30
     effect = (variance * (n / design.stratum_share) ** 2 + prior * worst) / (n * spread + prior)
     effect = np.where(design.draws == 1, worst, effect)
     widening = stdtrit(design.degrees_of_freedom, 0.5 + confidence / 200) / z_value(confidence)
     return np.minimum(effect / n * widening**2, 1.0)
+
+
+def _worst_effect(design: Design, at_risk: np.ndarray) -> np.ndarray:
+    """Each stratum's design effect if every draw is wholly right or wholly wrong; NaN where none is at risk."""
+    weight, f, strata = design.row_weight * at_risk, design.fraction, len(design.strata)
+    if design.cluster is None or design.cluster_fraction is None:
+        squares, second_stage = design.by_stratum(weight * design.row_weight / design.count), np.zeros(strata)
+    else:
+        totals = group_sums(design.cluster, weight, len(design.cluster_fraction))
+        squares = group_sums(design.cluster_stratum, totals**2, strata)
+        second_stage = group_sums(design.cluster_stratum, 1 - design.cluster_fraction, strata) / design.draws
+    with np.errstate(invalid="ignore"):
+        return (1 - f) * design.units * squares / (design.stratum_share * design.by_stratum(weight)) + f * second_stage

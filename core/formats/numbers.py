@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 POINT, COMMA = ".", ","
+_TO_ASCII = str.maketrans("０１２３４５６７８９．，－＋％\N{MINUS SIGN}", "0123456789.,-+%-")
 _SPACED_THOUSANDS = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3}(?![0-9]))")
 
 
@@ -17,9 +18,14 @@ def _spelling(mark: str, thousands: str) -> re.Pattern[str]:
 _SPELLINGS = {POINT: _spelling(POINT, COMMA), COMMA: _spelling(COMMA, POINT)}
 
 
+def plain_digits(text: str) -> str:
+    """Text with a typographic minus, and the full-width digits of East Asian keyboards, as ASCII."""
+    return text if text.isascii() else text.translate(_TO_ASCII)
+
+
 def readings(text: str) -> dict[str, float]:
     """What the text means under each decimal mark that can read it."""
-    text = _SPACED_THOUSANDS.sub("", text.strip()).replace("\N{MINUS SIGN}", "-")
+    text = _SPACED_THOUSANDS.sub("", plain_digits(text).strip())
     divisor = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
     return {

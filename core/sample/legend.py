@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..formats.table import Table
-from ..labels import Label
+from ..labels import Label, distinct
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,17 @@ class Legend:
     def apply(self, labels: Iterable[Label | None]) -> list[Label | None]:
         """Each label's class. A label that the legend lacks stays as it is."""
         return [self.classes.get(label, label) for label in labels]
+
+    def check_is_complete(self, mapped: Iterable[Label | None], reference: Iterable[Label | None]) -> None:
+        """A name that the legend leaves unturned can never agree with a map of codes."""
+        if not self.classes or any(isinstance(label, str) for label in distinct(mapped)):
+            return
+        known = set(self.classes.values())
+        if lacking := [label for label in distinct(reference) if isinstance(label, str) and label not in known]:
+            raise InputError(
+                f"The LEGEND has no row for the reference label {listed(lacking)}. Correct the label, or add it to "
+                "the legend; a class that the map lacks gets a code of its own."
+            )
 
     def names(self, known: dict[Label, str]) -> dict[Label, str]:
         """Class names after the legend: a merged code loses its old name, and a code gains its one text label."""

@@ -56,9 +56,17 @@ class Survey:
 
 
 def read_survey(
-    inputs: DesignInputs, kind: str = "classes", *, needs_map: bool = True, progress: Progress = SILENT
+    inputs: DesignInputs,
+    kind: str = "classes",
+    *,
+    needs_map: bool = True,
+    whole_map: bool = True,
+    progress: Progress = SILENT,
 ) -> Survey:
-    """Read a sample whose labels are of this `kind`: "classes", "shares" or "values"."""
+    """Read a sample whose labels are of this `kind`: "classes", "shares" or "values".
+
+    Without `whole_map`, the sample may cover only a part of its map.
+    """
     if not len(inputs.sample):
         raise InputError(f"There are no units in {inputs.sample.name}. Choose a sample that is not empty.")
     inputs = replace(inputs, sample=with_points(inputs.sample))
@@ -86,7 +94,7 @@ def read_survey(
     evidence = _evidence(inputs, kind, on_map, labelled, rasters)
     plan = plan_of_stored(inputs, stored, evidence) if stored else plan_of_foreign(inputs, evidence)
     design = build_design(plan.frame, labelled)
-    if not stored:
+    if whole_map and not stored:
         rasters.check_coverage(plan, int(design.draws.sum() * len(table) / labelled.sum()))
     weight = np.ones(len(table)) if plan.frame.weights is None else plan.frame.weights
     stratum = positions(plan.frame.strata, design.strata)
@@ -158,6 +166,7 @@ def _checked(inputs: DesignInputs, kind: str, on_map: list[Any], reference: Any,
     if kind == "classes":
         classes = inputs.legend.apply(on_map)
         check_classes(classes, reference, labelled, table.rows_named)
+        inputs.legend.check_is_complete(classes, reference)
         return classes
     if inputs.legend.classes:
         on_map = inputs.legend.apply(to_labels(on_map))
