@@ -52,3 +52,13 @@ def _plain(value):
     if isinstance(value, list):
         return [_plain(item) for item in value]
     return str(value) if isinstance(value, pathlib.Path) else value
+
+
+@pytest.fixture(scope="session")
+def dask_executor():
+    """An executor on a local Dask cluster of two worker processes."""
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "preload": ["headless"]}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        with distributed.Client(cluster) as client:
+            yield client.get_executor(pure=False)

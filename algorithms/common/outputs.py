@@ -30,7 +30,12 @@ class Outputs:
         inputs: Sequence[tuple[Path, str | None]],
     ) -> None:
         self._inputs = inputs  # files, each with the table that is read from it
-        self._algorithm, self._parameters, self._context, self._progress = algorithm, parameters, context, progress
+        self._algorithm, self._parameters, self._context, self._progress = (
+            algorithm,
+            dict(parameters),
+            context,
+            progress,
+        )
         self._files: dict[str, StagedFile] = {}
         self._sinks: dict[str, list[Table]] = {}  # for layers in memory or in a database
         self._looks: dict[str, tuple[Style | None, Mapping[str, str]]] = {}
@@ -123,6 +128,10 @@ class Outputs:
         if isinstance(value, QgsProcessingOutputLayerDefinition):
             appends = value.useRemapping()
             value = value.sink.valueAsString(self._context.expressionContext())[0]
+        is_passed_on = name == "OUTPUT" or (definition.type() == "sink" and definition.createByDefault())
+        if not value and is_passed_on and self._context.expressionContext().hasVariable("model_name"):
+            # When the user skips a model's output, QGIS skips it for the steps that need it, too.
+            value = self._parameters[name] = "TEMPORARY_OUTPUT"
         if not value:
             return None
         text, extension = str(value), definition.defaultFileExtension()

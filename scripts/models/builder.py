@@ -50,7 +50,9 @@ class Model:
         child.setDescription(child.algorithm().displayName())
         x, y = 480 + 60 * self.steps, 80 + 170 * self.steps
         child.setPosition(QPointF(x, y))
-        for name, value in parameters.items():
+        definitions = child.algorithm().parameterDefinitions()
+        required = [each for each in definitions if not each.flags() & each.Flag.FlagOptional]
+        for name, value in {**{each.name(): each.defaultValue() for each in required}, **parameters}.items():
             child.addParameterSources(name, [value if isinstance(value, Source) else Source.fromStaticValue(value)])
         declared = {}
         for i, (name, title) in enumerate((outputs or {}).items()):
