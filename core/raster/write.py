@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from types import TracebackType
 from typing import Any
 
@@ -19,7 +20,9 @@ TILE = 256
 class RasterWriter:
     """A context manager for one thread. Windows should be made of whole tiles, or tiles are written twice."""
 
-    def __init__(self, path: str, grid: Grid, dtype: Any, nodata: float, bands: int = 1) -> None:
+    def __init__(
+        self, path: str, grid: Grid, dtype: Any, nodata: float, bands: int = 1, colours: Mapping[int, str] | None = None
+    ) -> None:
         self._problem = f"'{os.path.basename(path)}' could not be written. Check the free space on its disk"
         options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "COMPRESS=DEFLATE", "ZLEVEL=1"]
         options += ["BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS", "INTERLEAVE=BAND"]
@@ -31,6 +34,11 @@ class RasterWriter:
             self.dataset.SetSpatialRef(spatial_reference(grid.crs))
         for band in range(1, bands + 1):
             self.dataset.GetRasterBand(band).SetNoDataValue(nodata)
+        if colours:  # {value: "#rrggbb"}, kept in the file so that it looks the same in any program
+            palette = gdal.ColorTable()
+            for value, colour in colours.items():
+                palette.SetColorEntry(value, (*bytes.fromhex(colour[1:]), 255))
+            self.dataset.GetRasterBand(1).SetColorTable(palette)
 
     def write(self, window: Window, values: np.ndarray, band: int = 1) -> None:
         target = self.dataset.GetRasterBand(band)

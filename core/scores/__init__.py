@@ -1,0 +1,1 @@
+"""Validation of models: curves, threshold rules, ensembles, and metrics by fold."""
