@@ -3,6 +3,7 @@ from __future__ import annotations
 from math import nan
 from typing import TYPE_CHECKING, Any
 
+from .buildstrata import makeup_aliases
 from .common import parameters as p
 from .common.base import Algorithm
 from .common.design_inputs import area_unit_parameters
@@ -91,12 +92,7 @@ class Allocate(Algorithm):
             pilot=job.optional_table("PILOT"),
             **options,
         )
-        aliases = {
-            "zone": tr("Zone"),
-            "class_name": tr("Name of the class"),
-            "n_pilot": tr("Units already drawn"),
-            "n_more": tr("Units still to draw"),
-        }
+        aliases = {**makeup_aliases(), "n_pilot": tr("Units already drawn"), "n_more": tr("Units still to draw")}
         table = allocation.to_table()
         if not (job.has("STRATA") or job.has("MAP")):
             table = table.with_columns({"area_ha": [nan]})

@@ -33,6 +33,11 @@ class DrawSample(Algorithm):
                 "The units are numbered in random order: if you label them by id and stop early, you still have "
                 "a valid sample. Do not move, add or delete points. The same seed gives the same sample."
             ),
+            tr(
+                "<b>Spread</b> places each stratum's units evenly over it, and leaves every pixel's chance as it "
+                "was. To add units to a sample, give it as the <b>existing sample</b>: the size or allocation is "
+                "then the new total. Its units keep their ids and labels, and all weights are written anew."
+            ),
         ]
 
     def declare(self) -> list[Any]:
@@ -42,6 +47,8 @@ class DrawSample(Algorithm):
             p.integer("SIZE", tr("Sample size in units, if there is no allocation"), low=1),
             p.choice("DESIGN", tr("Sampling design"), ("stratified", "simple", "systematic", "cluster")),
             p.raster("STRATA_MAP", tr("Strata raster, if the strata are not the map's classes"), optional=True),
+            p.boolean("SPREAD", tr("Spread the units evenly in space")),
+            p.table("EXISTING", tr("Existing sample to top up"), optional=True),
             *p.seed(),
             *p.advanced(
                 p.integer("CLUSTER_SIZE", tr("Side of a cluster's block, in pixels"), 3, 2, 1000),
@@ -55,6 +62,7 @@ class DrawSample(Algorithm):
         from ..core.sampling.draw import draw_sample
         from .common.styles import sample_points
 
+        existing = job.optional_table("EXISTING")
         sample = draw_sample(
             read_map(job),
             job["SIZE"] if job.one_of("ALLOCATION", "SIZE") == "SIZE" else job.table("ALLOCATION"),
@@ -64,9 +72,11 @@ class DrawSample(Algorithm):
             area_method=job["AREA_METHOD"],
             cluster_size=job["CLUSTER_SIZE"],
             per_cluster=job["PER_CLUSTER"],
+            spread=job["SPREAD"],
+            existing=existing,
             progress=job.progress,
         )
-        job.progress.note(tr("Drew {} units with seed {}.").format(len(sample.table), job.seed()))
-        job.outputs.table("OUTPUT", sample.table, sample_points)
+        job.progress.note(tr("Drew {} units with seed {}.").format(len(sample.table) - len(existing or ()), job.seed()))
+        job.outputs.table("OUTPUT", sample.table, sample_points, {"spread": tr("Spread evenly in space")})
         job.outputs.table("STRATA", sample.strata.to_table())
         return {"SEED": job.seed()}

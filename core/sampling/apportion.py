@@ -59,9 +59,11 @@ def with_floor(
     return apportion(size, np.asarray(weights, float), least, most)
 
 
-def balanced(size: int, areas: np.ndarray, units: np.ndarray | None, minimum: int | None = None) -> np.ndarray:
+def balanced(
+    size: int, areas: np.ndarray, units: np.ndarray | None, minimum: int | None = None, drawn: np.ndarray | int = 0
+) -> np.ndarray:
     """Proportional to area, with a floor for rare classes."""
-    return with_floor(size, areas, units, minimum, BALANCED_MINIMUM)
+    return with_floor(size, areas, units, minimum, BALANCED_MINIMUM, drawn)
 
 
 def check_size(size: int, population: float) -> None:

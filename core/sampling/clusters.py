@@ -26,11 +26,19 @@ class Clusters(NamedTuple):
 
 
 def select_clusters(
-    census: Census, size: int, side: int, per_cluster: int | None, rng: np.random.Generator, progress: Progress = SILENT
+    census: Census,
+    size: int,
+    side: int,
+    per_cluster: int | None,
+    rng: np.random.Generator,
+    progress: Progress = SILENT,
+    *,
+    or_all: bool = False,
 ) -> Clusters:
     """Enough blocks for about `size` units, each block with the same chance (Cochran 1977, chapters 9 to 11).
 
     A block that the map's edge or nodata cuts is drawn like any other, and has fewer pixels to give.
+    With `or_all`, a map with too few blocks gives them all.
     """
     if per_cluster is not None and per_cluster > side**2:
         raise InputError(f"PER_CLUSTER is {per_cluster}, but a {side} × {side} block has {side**2} pixels. Lower it.")
@@ -39,6 +47,9 @@ def select_clusters(
         remedy = "Raise SIZE, or lower CLUSTER_SIZE or PER_CLUSTER" if count < 2 else "Lower SIZE or CLUSTER_SIZE"
         raise InputError(f"A SIZE of {size:,} units gives {count:,} block(s) of {side} × {side} pixels. {remedy}.")
     tops, lefts, population = _select_blocks(census.raster, count, side, rng, progress.part(0, 0.8))
+    if count > population and not or_all:
+        raise InputError(f"The sample needs {count:,} blocks, but the map has only {population:,}. Lower SIZE.")
+    count = len(tops)
     down, across = np.divmod(np.arange(side**2), side)
     rows, cols = (tops[:, None] + down).ravel(), (lefts[:, None] + across).ravel()
     found = values_at_pixels(census.raster, rows, cols, progress.part(0.8, 1))
@@ -70,8 +81,7 @@ def _select_blocks(
     for window, found in zip(windows, per_row):
         counts[window.row // side :, window.col // width][: len(found)] = found
     ends = np.cumsum(counts)
-    if count > ends[-1]:
-        raise InputError(f"The sample needs {count:,} blocks, but the map has only {ends[-1]:,}. Lower SIZE.")
+    count = min(count, int(ends[-1]))
     ranks = rng.choice(int(ends[-1]), count, replace=False)
     piece = np.searchsorted(ends, ranks, side="right")
     within = ranks - ends[piece] + counts.ravel()[piece]

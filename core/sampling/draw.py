@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from ..sample.plan import WHOLE_MAP
 from ..sample.strata import Strata, read_allocation, strata_of
 from .apportion import balanced, check_size
 from .clusters import select_clusters
+from .existing import read_existing
 from .selection import Pixels, select_in_strata, select_on_grid
 
 
@@ -40,24 +42,45 @@ def draw_sample(
     area_method: str = "ground",
     cluster_size: int = 3,
     per_cluster: int | None = None,
+    spread: bool = False,
+    existing: Table | None = None,
     progress: Progress = SILENT,
 ) -> Sample:
-    """`size` is a number of units, or an allocation table. The same seed gives the same pixels."""
+    """`size` is a number of units, or an allocation table. The same seed gives the same pixels.
+
+    The units of an `existing` sample count towards the size.
+    """
+    if design in ("systematic", "cluster") and (spread or existing is not None):
+        option = "SPREAD" if spread else "EXISTING"
+        raise InputError(f"{option} is for stratified and simple samples. Leave it out, or choose another DESIGN.")
     if design == "cluster" and strata_map is not None:
         raise InputError("A cluster sample is drawn over the whole map, without strata. Leave out STRATA_MAP.")
     census = _census(strata_map or class_map, design, area_method, progress.part(0, 0.55))
     is_class_map = not isinstance(census.raster, Footprint)
     strata = strata_of(census) if is_class_map and design != "cluster" else _one_stratum(census)
-    rng, selecting = np.random.default_rng(seed), progress.part(0.55, 0.95)
+    old = None if existing is None else read_existing(existing, census, strata, design, progress.part(0.55, 0.6))
+    kept, drawn = (len(old.table), old.drawn) if old else (0, 0)
+    # The seed of the first draw, used again, would put the new units right beside the old ones.
+    rng, selecting = np.random.default_rng([seed, kept] if old else seed), progress.part(0.6, 0.95)
     total = size if isinstance(size, int) else sum(read_allocation(size).values())
-    if design == "stratified":
-        counts = balanced(size, strata.hectares, strata.units) if isinstance(size, int) else _allocated(size, strata)
+    if total < kept + isinstance(size, int) and old:
+        raise InputError(
+            f"The size counts the {kept:,} existing units too, so {total:,} adds none. Give a larger total."
+        )
+    if design == "stratified" and isinstance(size, int):
+        counts = balanced(size, strata.hectares, strata.units, drawn=drawn)
+    elif design == "stratified" and isinstance(size, Table):
+        counts = _allocated(size, strata)
+        if (full := np.flatnonzero(counts < drawn)).size:
+            progress.warn(f"Stratum {listed(strata.labels[i] for i in full)} already has more units than allocated.")
+            counts = np.maximum(counts, drawn)
     check_size(total, census.pixels.sum())
     clusters: dict[str, Any] = {}
+    select = partial(select_in_strata, rng=rng, progress=selecting, spread=spread, existing=old.pixels if old else None)
     if design == "stratified":
-        pixels = select_in_strata(census, [[i] for i in range(len(counts))], counts.tolist(), rng, selecting)
+        pixels = select(census, [[i] for i in range(len(counts))], counts.tolist())
     elif design == "simple":
-        pixels = select_in_strata(census, [range(len(census.codes))], [total], rng, selecting)
+        pixels = select(census, [range(len(census.codes))], [total])
     elif design == "systematic":
         pixels = select_on_grid(census, total, rng, selecting)
     else:
@@ -65,8 +88,10 @@ def draw_sample(
         clusters = {"cluster": cluster, "cluster_px": whole, "clusters": np.full(len(cluster), blocks)}
         strata = replace(strata, clusters=np.array([blocks]))
     if not clusters:  # in random order, the first units are a valid sample too
-        pixels = pixels.take(rng.permutation(len(pixels.rows)))
-    return _as_sample(class_map, census, strata, pixels, design, seed, clusters, progress.part(0.95, 1))
+        pixels = pixels.take(np.append(np.arange(kept), kept + rng.permutation(len(pixels.rows) - kept)))
+    columns = {"spread": np.ones(len(pixels.rows), int)} if spread else clusters
+    sample = _as_sample(class_map, census, strata, pixels, design, seed, columns, progress.part(0.95, 1))
+    return replace(sample, table=old.merged_into(sample.table)) if old else sample
 
 
 def _census(raster: Raster, design: str, area_method: str, progress: Progress) -> Census:

@@ -80,8 +80,8 @@ def place_in_strata(table: Table, strata: Strata) -> tuple[np.ndarray, StoredDes
     if not len(table):
         raise InputError(f"There are no units in {table.name}. Choose a sample that is not empty.")
     stored = read_stored_design(table)
-    if stored and stored.design == "cluster":
-        raise InputError(f"{table.name} is a cluster sample, which cannot be topped up. Draw a new sample.")
+    if stored and stored.design in ("cluster", "systematic"):
+        raise InputError(f"{table.name} is a {stored.design} sample, which cannot be topped up. Draw a new sample.")
     if stored and len(table) < stored.size:
         raise InputError(
             f"Only {len(table):,} of the {stored.size:,} units drawn are in {table.name}: rows were deleted, or a "

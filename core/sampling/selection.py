@@ -12,9 +12,11 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..raster.census import Census, class_codes
 from ..raster.lookup import values_at_pixels
+from .spread import spread_subset
 
 MAX_CANDIDATES = 20_000_000
 _SAFETY_SDS = 6
+_POOL_FACTOR, _MAX_POOL = 20, 1_000_000  # of the pixels that a spread sample is thinned from
 
 
 class Pixels(NamedTuple):
@@ -33,28 +35,58 @@ def select_in_strata(
     sizes: Sequence[int],
     rng: np.random.Generator,
     progress: Progress = SILENT,
+    *,
+    spread: bool = False,
+    existing: Pixels | None = None,
 ) -> Pixels:
     """Draw without replacement in each stratum, which is a list of indices into the census's classes.
 
     This is Ohlsson's (1998) sequential Poisson sampling: every pixel gets a uniform number, divided by its
     area, and the smallest are taken. Only pixels whose number is small enough to win are ever located.
+    With `spread`, many times as many are taken, and then thinned evenly. The `existing` pixels count towards
+    the `sizes`, and come first in the result.
     """
-    candidates = [_candidates(census, list(members), size, rng) for members, size in zip(strata, sizes)]
+    old = existing or Pixels(*np.empty((4, 0), np.int64))
+    surplus = int(np.clip(_MAX_POOL // sum(sizes), 2, _POOL_FACTOR)) if spread else 1
+    candidates = [_candidates(census, list(members), size * surplus, rng) for members, size in zip(strata, sizes)]
     classes, ranks, numbers = (np.concatenate(each) for each in zip(*candidates))
+    rows, cols = _located(census, classes, ranks, progress)
+    areas, old_areas = census.pixel_areas.at(rows, cols), census.pixel_areas.at(old.rows, old.cols)
+    width = census.raster.grid.width
+    is_free = ~np.isin(rows * width + cols, old.rows * width + old.cols)
+    chosen, weights, old_weights, start = [], [], np.zeros(len(old.rows)), 0
+    for members, size, (its_classes, _, _) in zip(strata, sizes, candidates):
+        progress.check()
+        kept, total = np.isin(old.codes, census.codes[list(members)]), float(census.hectares[list(members)].sum())
+        more = size - int(kept.sum())
+        free = start + np.flatnonzero(is_free[start : start + len(its_classes)])
+        new = free[np.argsort(numbers[free] / areas[free], kind="stable")[: more * surplus]]
+        if len(new) > more:
+            pool_weights = unit_weights(areas[new], total - old_areas[kept].sum())
+            new = new[spread_subset(rows[new], cols[new], _chances(pool_weights, more), rng)]
+        new_weights, old_weights[kept] = np.split(unit_weights(np.append(areas[new], old_areas[kept]), total), [more])
+        chosen.append(new)
+        weights.append(new_weights)
+        start += len(its_classes)
+    taken = np.concatenate(chosen)
+    added = rows[taken], cols[taken], census.codes[classes[taken]], np.concatenate(weights)
+    return Pixels(*map(np.concatenate, zip(old._replace(weights=old_weights), added)))
+
+
+def _located(census: Census, classes: np.ndarray, ranks: np.ndarray, progress: Progress) -> np.ndarray:
     order = np.argsort(classes, kind="stable")
     found, starts = np.unique(classes[order], return_index=True)
     wanted = dict(zip(census.codes[found].tolist(), np.split(ranks[order], starts[1:])))
-    rows, cols = np.empty((2, len(ranks)), np.int64)
-    rows[order], cols[order] = np.hstack(list(census.locate(wanted, progress=progress).values()))
-    areas = census.pixel_areas.at(rows, cols)
-    chosen, weights, start = [], [], 0
-    for members, size, (its_classes, _, _) in zip(strata, sizes, candidates):
-        part = slice(start, start + len(its_classes))
-        chosen.append(start + np.argsort(numbers[part] / areas[part], kind="stable")[:size])
-        weights.append(unit_weights(areas[chosen[-1]], float(census.hectares[list(members)].sum())))
-        start = part.stop
-    taken = np.concatenate(chosen)
-    return Pixels(rows[taken], cols[taken], census.codes[classes[taken]], np.concatenate(weights))
+    places = np.empty((2, len(ranks)), np.int64)
+    places[:, order] = np.hstack(list(census.locate(wanted, progress=progress).values()))
+    return places
+
+
+def _chances(sizes: np.ndarray, count: int) -> np.ndarray:
+    """Chances that add up to `count`, in proportion to `sizes` as far as none exceeds 1."""
+    descending = np.sort(sizes)[::-1]
+    scales = (count - np.arange(count)) / np.cumsum(descending[::-1])[::-1][:count]
+    return np.minimum(sizes * scales[np.argmax(scales * descending[:count] <= 1)], 1)
 
 
 def unit_weights(areas: np.ndarray, total: float) -> np.ndarray:
@@ -85,16 +117,18 @@ def _candidates(
     return np.array(members)[member], within, np.cumsum(-np.log1p(-rng.random(count)))
 
 
-def select_on_grid(census: Census, size: int, rng: np.random.Generator, progress: Progress = SILENT) -> Pixels:
-    """A square grid with a random start, spaced for about `size` units. Every pixel has the same chance."""
+def grid_lines(census: Census, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """The rows and the columns of a systematic sample."""
     grid = census.raster.grid
     spacing = sqrt(census.pixels.sum() / size)
     if grid.height * grid.width / spacing**2 > MAX_CANDIDATES:
         raise InputError("The data fill too little of the map for such a grid. Crop the map, or use DESIGN=simple.")
-    lines = (
-        np.arange(rng.random() * spacing, length, spacing).astype(np.int64) for length in (grid.height, grid.width)
-    )
-    rows, cols = (axis.ravel() for axis in np.meshgrid(*lines, indexing="ij"))
+    return [np.arange(rng.random() * spacing, length, spacing).astype(np.int64) for length in (grid.height, grid.width)]
+
+
+def select_on_grid(census: Census, size: int, rng: np.random.Generator, progress: Progress = SILENT) -> Pixels:
+    """A square grid with a random start, spaced for about `size` units. Every pixel has the same chance."""
+    rows, cols = (axis.ravel() for axis in np.meshgrid(*grid_lines(census, size, rng), indexing="ij"))
     found = values_at_pixels(census.raster, rows, cols, progress)
     if not found.valid.any():
         raise InputError("No point of the grid fell on the map's data. Take a larger sample, or use DESIGN=simple.")
