@@ -5,8 +5,11 @@ from typing import Any
 from .common import parameters as p
 from .common.base import Algorithm
 from .common.job import Job
+from .common.label_inputs import folder_parameter, panel_journals
 from .common.parameters import tr
 from .common.styles import sample_points
+
+_SOURCES = ("REFERENCE_RASTER", "REFERENCE_LAYER", "LABELS", "LABEL_FOLDER")
 
 
 class Label(Algorithm):
@@ -49,6 +52,7 @@ class Label(Algorithm):
             p.boolean("REPLACE", tr("Replace existing labels")),
             *p.advanced(
                 p.text("ID_FIELD", tr("Id column"), "id"),
+                folder_parameter(),
                 p.band("BAND", tr("Band of the raster"), "REFERENCE_RASTER"),
             ),
             p.table_output("OUTPUT", tr("Labelled sample"), "any"),
@@ -59,14 +63,15 @@ class Label(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from ..core.formats.writer import plain_values
         from ..core.labelling.attach import attach, reading_for, unit_names
-        from ..core.labelling.reading import Reading, as_sample
+        from ..core.labelling.reading import Reading, as_sample, chosen_id
         from ..core.labelling.sources import layer_votes, raster_votes
-        from ..core.labelling.votes import table_votes
+        from ..core.labelling.votes import journal_votes, table_votes
         from ..core.sample.legend import read_legend
 
-        source = job.one_of("REFERENCE_RASTER", "REFERENCE_LAYER", "LABELS")
+        journals = [] if any(map(job.has, _SOURCES[:-1])) else panel_journals(job)
+        source = "LABEL_FOLDER" if journals else job.one_of(*_SOURCES)
         sample, origins = as_sample(job.table("SAMPLE")), None
-        id_field = job["ID_FIELD"] if job["ID_FIELD"].lower() != "id" else None
+        id_field = chosen_id(job["ID_FIELD"])
         legend = read_legend(job.optional_table("LEGEND"))
         reading = reading_for(sample, Reading(job["LABEL_KIND"], legend, job["LABEL_FIELD"], id_field))
         progress = job.progress.part(0, 0.9)
@@ -75,9 +80,20 @@ class Label(Algorithm):
         elif source == "REFERENCE_LAYER":
             names = unit_names(sample, id_field)
             votes, origins = layer_votes(sample, names, job.table(source), reading, job["DISTANCE"], progress)
+        elif journals:
+            votes = journal_votes(sample, journals, reading, progress)
         else:
             votes = table_votes(sample, job.table(source), reading, progress)
         labelled = attach(sample, votes, reading, overwrite=job["REPLACE"], origins=origins, progress=job.progress)
-        job.outputs.table("OUTPUT", labelled, sample_points)
+        aliases = {
+            "label_by": tr("Labelled by"),
+            "label_conf": tr("Interpreter's confidence"),
+            "label_note": tr("Interpreter's note"),
+            "label_time": tr("Labelled at"),
+            "flagged": tr("Flagged"),
+            "disputed": tr("Disputed"),
+            "distance_m": tr("Distance to the field point (m)"),
+        }
+        job.outputs.table("OUTPUT", labelled, sample_points, aliases)
         missing = plain_values(labelled.columns[labelled.require("reference")]).count(None)
         return {"LABELLED": len(labelled) - missing, "UNLABELLED": missing}

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from . import parameters as p
 from .job import Job
+from .label_inputs import panel_journals
 from .map_inputs import check_map_is_given, map_parameters, read_map, within_boundary
 from .parameters import tr
 
 if TYPE_CHECKING:
+    from ...core.formats.table import Table
     from ...core.sample.inputs import DesignInputs
 
 _PLAIN = (
@@ -53,16 +55,26 @@ def design_parameters() -> list[Any]:
     ]
 
 
-def read_design_inputs(job: Job, **more: Any) -> DesignInputs:
-    """`more` sets other fields of DesignInputs, such as `legend`."""
+def read_design_inputs(job: Job, *, kind: str = "classes", **more: Any) -> DesignInputs:
+    """`more` sets other fields of DesignInputs, such as `legend`. LABEL_KIND, if there is one, overrides `kind`.
+
+    SAMPLE may be another tool's export, or have its labels in the panel's folder.
+    """
+    from ...core.labelling.prepare import prepared
+
+    inputs = design_inputs_of(job, job.table("SAMPLE"), **more)
+    return prepared(inputs, job["LABEL_KIND"] if job.has("LABEL_KIND") else kind, panel_journals(job), job.progress)
+
+
+def design_inputs_of(job: Job, sample: Table, **more: Any) -> DesignInputs:
     from ...core.sample.inputs import DesignInputs
 
     check_map_is_given(job, "STRATA_MAP")
     return DesignInputs(
-        sample=job.table("SAMPLE"),
+        sample=sample,
         map=read_map(job) if job.has("MAP") else None,
         strata=job.optional_table("STRATA"),
         strata_map=within_boundary(job, job.raster("STRATA_MAP")) if job.has("STRATA_MAP") else None,
         regions=job.optional_table("REGIONS"),
-        **{**{name.lower(): job[name] for name in _PLAIN}, **more},
+        **{**{name.lower(): job[name] for name in _PLAIN if job.has(name)}, **more},
     )

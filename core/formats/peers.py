@@ -27,6 +27,10 @@ class Layout:
     answers: tuple[str, ...] = ()  # where the label is, best first
     own: re.Pattern[str] = field(default=re.compile(".*"))  # the columns that are not survey questions
 
+    @property
+    def holds_labels(self) -> bool:
+        return bool(self.answers or "interpreter" in self.names)
+
 
 _CEO_NAMES = {"id": ("plotid", "plot_id"), "interpreter": ("email",), "time": ("collection_time",)}
 _CEO_OWN = re.compile(
@@ -77,8 +81,7 @@ def with_our_names(table: Table) -> Table:
     if layout is None:
         return table
     extras = {name[3:]: cells for name, cells in table.columns.items() if name.lower().startswith("pl_")}
-    named = replace(table, columns={name: cells for name, cells in table.columns.items() if name[:3].lower() != "pl_"})
-    named = named.with_columns({name: cells for name, cells in extras.items() if not named.find(name)})
+    named = table.with_columns({name: cells for name, cells in extras.items() if not table.find(name)})
     names = {"map": _MAP_COLUMNS, **layout.names}
     named = named.with_columns(
         {ours: named.columns[found] for ours, theirs in names.items() if (found := named.find(*theirs))}

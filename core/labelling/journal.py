@@ -21,7 +21,7 @@ from ..formats.reader import decode, find_separator, split_rows, table_from_rows
 from ..formats.table import Table
 from ..formats.writer import write_rows
 
-COLUMNS = ("id", "label", "interpreter", "confidence", "note", "flagged", "x", "y", "crs", "saved_at")
+COLUMNS = ("id", "label", "interpreter", "confidence", "note", "flagged", "x", "y", "crs", "id_column", "saved_at")
 _PREFIX = "labels_"
 
 
@@ -55,7 +55,7 @@ def _read(path: Path) -> Table | None:
     table = table_from_rows(rows, name, point_is_decimal=True)
     if not is_journal(table):
         raise InputError(
-            f"'{path}' lacks some of the panel's columns ({listed(COLUMNS, 10)}). Restore it, or move it elsewhere."
+            f"'{path}' lacks some of the panel's columns ({listed(COLUMNS, 20)}). Restore it, or move it elsewhere."
         )
     return table
 

@@ -42,6 +42,11 @@ def as_sample(table: Table) -> Table:
     return with_types(with_points(peers.with_our_names(table)))
 
 
+def chosen_id(id_field: str) -> str | None:
+    """None for ID_FIELD's default, which also stands for other tools' names of the id."""
+    return None if id_field.casefold() == "id" else id_field
+
+
 def id_column(table: Table, chosen: str | None = None) -> str:
     return table.find(chosen, "id", "plotid", "name") or table.require(chosen or "id", "ID_FIELD")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,13 +92,19 @@ def joined_votes(sample: Table, table: Table, reading: Reading, progress: Progre
 
 def journal_votes(sample: Table, journals: Sequence[Table], reading: Reading, progress: Progress = SILENT) -> Votes:
     """Each interpreter's latest word on each unit. A row for another place belongs to another sample."""
-    own_ids, crs = unit_ids(sample, reading.id_field), with_points(sample).crs
+    from ..raster.crs import short_name
+
+    crs = with_points(sample).crs
+    ids_in = cache(partial(unit_ids, sample))
     places = in_metres(sample, crs)
     entries: list[tuple[datetime, int, Vote]] = []
     foreign = 0
     for table in journals:
         progress.check()
         table = with_points(replace(table, points=None, shapes=None, crs=None))
+        if table.crs == short_name(crs):  # PROJ text may have lost the datum
+            table = replace(table, crs=crs)
+        own_ids = ids_in(reading.id_field or table.columns[table.require("id_column")][0])
         rows, times = positions(table.labels("id"), own_ids), saved_times(table)
         apart = np.linalg.norm(in_metres(table, crs) - places[rows], axis=1)
         ours = (rows >= 0) & ~(apart > _SAME_PLACE_METRES)
@@ -109,7 +116,7 @@ def journal_votes(sample: Table, journals: Sequence[Table], reading: Reading, pr
             f"{foreign:,} saved entries were left out, since no unit of {sample.name} has their id and place. "
             "They belong to another sample, or the units were moved or renumbered."
         )
-    latest: list[dict[Any, Vote]] = [{} for _ in own_ids]
+    latest: list[dict[Any, Vote]] = [{} for _ in places]
     for _, row, vote in sorted(entries, key=lambda entry: entry[0]):
         latest[row][vote.interpreter] = vote
     return [list(each.values()) for each in latest]
