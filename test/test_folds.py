@@ -117,3 +117,11 @@ def test_polygons_keep_their_shape(run):
 )
 def test_bad_input(refused, tmp_path, table, options, message):
     assert message in refused("folds", INPUT=write_table(tmp_path / "p.csv", **table), **options)
+
+
+def test_rounding_noise_does_not_change_a_seeds_folds():
+    """Other class codes add the same numbers in another order, as another processor would."""
+    for seed in range(10):
+        groups, classes = np.random.default_rng(seed).integers(0, (40, 2), (600, 2)).T
+        first, second = (assign_folds(each, 5, np.random.default_rng(seed), groups) for each in (classes, 1 - classes))
+        np.testing.assert_array_equal(first, second)

@@ -77,7 +77,7 @@ def _balance(contents: np.ndarray, loads: np.ndarray, shares: np.ndarray, rng: n
     squares = (contents**2).sum(axis=1)
     fold = np.empty(count, np.intp)
     for turn, i in enumerate(rng.permutation(count)):
-        fold[i] = turn if turn < folds else np.argmin((2 * loads @ contents[i] + squares[i]) / shares)
+        fold[i] = turn if turn < folds else _settled((2 * loads @ contents[i] + squares[i]) / shares).argmin()
         loads[fold[i]] += contents[i]
     apart = squares[:, None] + squares - 2 * contents @ contents.T
     for _ in range(_MAX_SWAPS):
@@ -87,7 +87,8 @@ def _balance(contents: np.ndarray, loads: np.ndarray, shares: np.ndarray, rng: n
         moves = pull + squares[:, None] * (own[:, None] + 1 / shares)
         moves[np.bincount(fold)[fold] == 1] = 0  # would empty its fold
         swaps = pull[:, fold] + pull[:, fold].T + apart * (own[:, None] + own)
-        if min(moves.min(), swaps.min()) > -1e-12:
+        moves, swaps = _settled(moves), _settled(swaps)
+        if min(moves.min(), swaps.min()) >= 0:
             break
         if moves.min() <= swaps.min():
             changes = [divmod(int(moves.argmin()), folds)]
@@ -99,3 +100,8 @@ def _balance(contents: np.ndarray, loads: np.ndarray, shares: np.ndarray, rng: n
             loads[target] += contents[moved]
             fold[moved] = target
     return fold
+
+
+def _settled(costs: np.ndarray) -> np.ndarray:
+    """Without the rounding noise of matrix products, which would break ties differently from run to run."""
+    return costs.round(10)
