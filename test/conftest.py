@@ -59,6 +59,5 @@ def dask_executor():
     """An executor on a local Dask cluster of two worker processes."""
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "preload": ["headless"]}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
-        with distributed.Client(cluster) as client:
-            yield client.get_executor(pure=False)
+    with distributed.Client(n_workers=2, threads_per_worker=1, **options) as client:
+        yield client.get_executor(pure=False)

@@ -78,8 +78,12 @@ def test_new_guinea_mean_over_seeds_is_the_census(run, public_data):
     for seed in range(12):
         result = run("assess_map", **maps, SIZE=4000, SEED=seed, **{"assess:CLASSES": MEMORY})
         found.append({str(row["class"]): row["area"] for row in rows(result["assess:CLASSES"])})
-    for code in ("1", "2", "3", "7", "9"):
-        assert_unbiased([areas[code] for areas in found], truth[code])
+    # The true standard errors, from the census: a dozen skewed estimates would understate them.
+    census = np.array(expected(folder)["crosstab_rows_2001_cols_2015"])
+    pixels, sizes = census.sum(axis=1, keepdims=True), np.array([[row["n"]] for row in rows(result["assess:CLASSES"])])
+    errors = 9 * np.sqrt((census * (pixels - census) / sizes).sum(axis=0) / len(found))
+    for (code, area), error in zip(truth.items(), errors):
+        assert np.mean([areas[code] for areas in found]) == pytest.approx(area, abs=3.5 * error)
 
 
 def test_scan_on_a_dask_cluster_equals_the_threaded_one(dask_executor, tmp_path):

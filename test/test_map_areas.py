@@ -47,6 +47,24 @@ def test_counts_are_numpys(tmp_path, dtype, classes):
     assert counts(Raster(write_raster(tmp_path / "map.tif", values, nodata=1))) == numpy_counts(values[values != 1])
 
 
+@pytest.mark.parametrize(
+    "dtype, nodata", [(np.uint8, 255), (np.int16, -9999), (np.int32, 70_000), (np.float32, np.nan)]
+)
+def test_areas_of_many_classes_inside_a_boundary(tmp_path, dtype, nodata):
+    step = 1 / 12_000
+    values = (np.arange(300)[:, None] // 3 + np.arange(4200) // 2100 * 100).astype(dtype)
+    values[:, 1000:1500], values[7, 7] = nodata, 254
+    path = write_raster(tmp_path / "map.tif", values, (0, step, 0, 60, 0, -step), "EPSG:4326", nodata)
+    east_of_column_5 = ogr.CreateGeometryFromWkt(f"POLYGON(({5 * step} 50, 9 50, 9 70, {5 * step} 70, {5 * step} 50))")
+    census = take_census(Raster(path).inside([bytes(east_of_column_5.ExportToWkb())], None))
+    edges = 60 - step * np.arange(301, dtype=np.longdouble)
+    pixel = np.broadcast_to(band_hectares(edges[:-1], edges[1:], step).astype(float)[:, None], values.shape)
+    data = np.r_[5:1000, 1500:4200]
+    truth = np.bincount(values[:, data].astype(int).ravel(), pixel[:, data].ravel())
+    assert dict(zip(census.codes.tolist(), census.pixels.tolist())) == numpy_counts(values[:, data])
+    assert census.hectares == pytest.approx(truth[census.codes], rel=1e-4)
+
+
 @pytest.mark.parametrize("step", [10, 1, 0.05, 1 / 12000])
 @pytest.mark.parametrize("north", [90, 62])
 def test_lonlat_areas(tmp_path, step, north):

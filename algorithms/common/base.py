@@ -126,13 +126,17 @@ class Algorithm(QgsProcessingAlgorithm):
         except OSError as error:
             message = tr("A file could not be read or written: {}. Check its folder and the free space.").format(error)
         except ModuleNotFoundError as error:
-            package = (error.name or "").partition(".")[0]
-            message = tr(
-                "This needs the Python package {0}, which QGIS cannot find. Install it with the OSGeo4W installer "
-                "or your system's package manager, or run 'python -m pip install {0}' with QGIS's Python "
-                "(on Windows, in the OSGeo4W Shell). Then restart QGIS."
-            ).format(_PIP_NAMES.get(package, package))
+            message = missing_package(error)
         raise QgsProcessingException(message)
+
+
+def missing_package(error: ModuleNotFoundError) -> str:
+    package = (error.name or "").partition(".")[0]
+    return tr(
+        "This needs the Python package {0}, which QGIS cannot find. Install it with the OSGeo4W installer "
+        "or your system's package manager, or run 'python -m pip install {0}' with QGIS's Python "
+        "(on Windows, in the OSGeo4W Shell). Then restart QGIS."
+    ).format(_PIP_NAMES.get(package, package))
 
 
 def _plain(value: Any) -> Any:

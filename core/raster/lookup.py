@@ -15,7 +15,7 @@ from ..parallel import run_in_order
 from ..progress import SILENT, Progress
 from .census import class_codes
 from .crs import spatial_reference
-from .grid import Window
+from .grid import Grid, Window
 from .source import Raster
 
 _MAX_PATCH_PIXELS = 2**22
@@ -57,14 +57,18 @@ def look_up(raster: Raster, table: Table, progress: Progress = SILENT) -> Lookup
 
 def values_at_points(raster: Raster, points: np.ndarray, progress: Progress = SILENT) -> Lookup:
     """The values at points (n, 2) given in the raster's CRS."""
-    grid = raster.grid
+    positions = pixel_positions(raster.grid, points)
+    rows, cols = (np.floor(np.nan_to_num(each, nan=-1).clip(-1, 2**40)).astype(np.int64) for each in positions)
+    return values_at_pixels(raster, rows, cols, progress)
+
+
+def pixel_positions(grid: Grid, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Fractional rows and columns, also on a map that runs from 0° to 360° or across the date line."""
     if grid.crs and spatial_reference(grid.crs).IsGeographic():
-        # A map may run from 0° to 360°, or across the date line.
-        west = min(grid.origin[0] + np.minimum(grid.steps[:, 0] * (grid.width, grid.height), 0).sum(), 180)
+        west = grid.origin[0] + np.minimum(grid.steps[:, 0] * (grid.width, grid.height), 0).sum()
         turns = np.where(np.abs(points[:, 0]) <= 360, np.floor((points[:, 0] - west) / 360), 0)
         points = points - np.outer(turns, (360, 0))
-    rows, cols = (np.floor(np.nan_to_num(each, nan=-1).clip(-1, 2**40)) for each in grid.to_pixels(points))
-    return values_at_pixels(raster, rows.astype(np.int64), cols.astype(np.int64), progress)
+    return grid.to_pixels(points)
 
 
 def values_at_pixels(raster: Raster, rows: np.ndarray, cols: np.ndarray, progress: Progress = SILENT) -> Lookup:

@@ -73,6 +73,10 @@ class Raster:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_idle": []}
 
+    def close(self) -> None:
+        """Let go of the file, which Windows needs before it is deleted. Reading again reopens it."""
+        self._idle.clear()
+
     def inside(self, shapes: Iterable[bytes | None], crs: str | None) -> Raster:
         """The same band, with nodata outside these polygons (WKB)."""
         clipped = copy.copy(self)

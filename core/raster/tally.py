@@ -9,8 +9,11 @@ import numpy as np
 from .area import TOLERANCE, PixelAreas
 from .grid import Window
 
-_FEW_VALUES = 32  # up to here, a comparison for each value beats np.bincount
-_PROBE_STEP = (16, 29)
+_FEW_VALUES = 24  # up to here, a comparison for each byte value beats np.bincount
+_PROBE = np.s_[::16, ::29]
+_LARGEST_BINNED_CODE = 9_999
+_MAX_BINS = 2**17
+_ROWS_IN_CACHE = 16
 _LANE = 128  # how many 0/1 bytes are added at once, so that no byte overflows
 _WORD = 8
 
@@ -24,9 +27,13 @@ class Tally(NamedTuple):
 def tally(block: np.ndarray, unmasked: np.ndarray | bool, cell: Window, areas: PixelAreas) -> Tally:
     """Count every value of the cell that the mask lets through. NaN may be counted or not."""
     rows, cols = cell.row + np.arange(cell.height), cell.col + np.arange(cell.width)
-    common = np.unique(block[:: _PROBE_STEP[0], :: _PROBE_STEP[1]])
-    margins = _area_margins(rows, cols, areas) if len(common) <= _FEW_VALUES else None
-    if margins is None:
+    common = np.unique(block[_PROBE] if isinstance(unmasked, bool) else block[_PROBE][unmasked[_PROBE]])
+    margins = _area_margins(rows, cols, areas)
+    are_many = len(common) * block.itemsize**0.5 > _FEW_VALUES
+    if are_many and margins is not None and (binned := _tally_small_codes(block, unmasked, common, *margins)):
+        counted, others = binned
+        return counted if others is None else _joined(counted, tally(block, others, cell, areas))
+    if margins is None or len(common) > 4 * _FEW_VALUES:
         return _tally_any(block, unmasked, areas.over(rows, cols))
     counted, per_row = _tally_known(block, unmasked, common, *margins)
     # Values too rare for the probe are in the rows whose counts fall short.
@@ -40,7 +47,11 @@ def tally(block: np.ndarray, unmasked: np.ndarray | bool, cell: Window, areas: P
         is_rare &= rest != value if value == value else rest == rest
     row, col = np.divmod(np.flatnonzero(is_rare), cell.width)
     rare = _tally_any(rest[row, col], True, areas.at(rows[short[row]], cols[col]))
-    return Tally(*(np.concatenate(pair) for pair in zip(counted, rare)))
+    return _joined(counted, rare)
+
+
+def _joined(first: Tally, second: Tally) -> Tally:
+    return Tally(*(np.concatenate(pair) for pair in zip(first, second)))
 
 
 def kth_true(mask: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,6 +104,43 @@ def _tally_known(
     pixels = per_row.sum(axis=1)
     found = pixels > 0
     return Tally(values[found], pixels[found], hectares[found]), per_row.sum(axis=0)
+
+
+def _tally_small_codes(
+    block: np.ndarray, unmasked: np.ndarray | bool, common: np.ndarray, by_row: np.ndarray, by_col: np.ndarray
+) -> tuple[Tally, np.ndarray | None] | None:
+    """One np.bincount over code and rounded pixel area. Gives the tally and the mask of other values, if any.
+
+    None where that does not pay: few of the `common` values are small codes, or the area varies too much.
+    """
+    codes = common[(common >= 0) & (common <= _LARGEST_BINNED_CODE) & (common == np.rint(common))]
+    step, by_col = TOLERANCE * by_row.min(), by_col if by_col.size else np.zeros(block.shape[1])
+    row_level, col_level = (np.rint((each - each.min()) / step).astype(np.intp) for each in (by_row, by_col))
+    span = 256 if block.dtype == np.uint8 else int(codes.max(initial=0)) + 1
+    levels = int(row_level.max() + col_level.max()) + 1
+    if 2 * len(codes) < len(common) or levels * (span + 1) > _MAX_BINS:
+        return None
+    small, others = block, None
+    if block.dtype != np.uint8 or not isinstance(unmasked, bool):
+        with np.errstate(invalid="ignore"):
+            small = block.astype(np.uint16)
+        unfit = small >= span
+        if block.itemsize != 2:
+            unfit |= small != block
+        others = unfit if isinstance(unmasked, bool) else unfit & unmasked
+        np.copyto(small, span, where=unfit if isinstance(unmasked, bool) else unfit | ~unmasked)
+    bins, col_offset = np.zeros(levels * (span + 1), np.int64), col_level * (span + 1)
+    for top in range(0, len(block), _ROWS_IN_CACHE):
+        these = slice(top, top + _ROWS_IN_CACHE)
+        index = small[these] + col_offset
+        if row_level[these].any():
+            index += row_level[these, None] * (span + 1)
+        bins += np.bincount(index.ravel(), minlength=len(bins))
+    counts = bins.reshape(levels, -1)[:, :span]
+    found = np.flatnonzero(counts.any(axis=0))
+    hectares = np.einsum("lv,l->v", counts[:, found], by_row.min() + by_col.min() + step * np.arange(levels))
+    counted = Tally(found.astype(block.dtype), counts[:, found].sum(axis=0), hectares)
+    return counted, others if others is not None and others.any() else None
 
 
 def _blank(height: int, width: int) -> np.ndarray:
