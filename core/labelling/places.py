@@ -39,6 +39,9 @@ class Neighbours:
         self._places = places[self._rows]
         self._tree: Any = cKDTree(self._places)
 
+    def __len__(self) -> int:
+        return len(self._rows)
+
     def within(self, point: np.ndarray, metres: float) -> list[tuple[float, int]]:
         """The distance and the row of each, nearest first."""
         if np.isnan(point).any():
