@@ -208,7 +208,8 @@ def test_refusals_name_the_cause(labelled, refusal, refused, landscape, tmp_path
 
 def test_equal_weights_only_when_design_says_so(labelled, assessed):
     records = only(labelled(DESIGN="simple"), "map", "reference")
-    classes, _ = assessed(records, DESIGN="simple")
+    classes, report = assessed([{**row, "weight": i + 1} for i, row in enumerate(records)], DESIGN="simple")
+    assert "weight column was not used" in report
     assert classes[None, 1]["share"] == pytest.approx(np.mean([row["reference"] == 1 for row in records]))
     assert classes[None, 1]["area"] is None
 

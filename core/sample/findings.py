@@ -109,9 +109,10 @@ def _mapped_by_census(survey: Survey, legend: Legend) -> dict[Label, float]:
     sizes = survey.class_sizes
     if sizes is None or not abs(sizes.hectares.sum() / survey.design.total_area - 1) < _SAME_AREA:
         return {}
+    scale = survey.design.total_area / sizes.hectares.sum()  # one may be planar and the other on the ground
     merged = legend.apply(sizes.labels)
     classes = distinct(merged)
-    return dict(zip(classes, np.bincount(positions(merged, classes), sizes.hectares).tolist()))
+    return dict(zip(classes, np.bincount(positions(merged, classes), sizes.hectares * scale).tolist()))
 
 
 def _agreement(survey: Survey, shares: bool) -> np.ndarray:

@@ -73,7 +73,7 @@ def plan_of_foreign(inputs: DesignInputs, evidence: Evidence) -> Plan:
     clustered, equal_chances = inputs.column("cluster") is not None, design in ("simple", "systematic")
     if design == "cluster" and not clustered:
         table.require("cluster", "CLUSTER_FIELD")
-    weight_column = inputs.column("weight")
+    weight_column = None if design == "simple" and not inputs.is_chosen("weight") else inputs.column("weight")
     weights = table.numbers(weight_column) if weight_column else None
     strata, sizes, by_map_class = _choose_strata(inputs, evidence, weights)
     known = evidence.sizes or evidence.class_sizes
