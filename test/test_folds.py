@@ -125,3 +125,18 @@ def test_rounding_noise_does_not_change_a_seeds_folds():
         groups, classes = np.random.default_rng(seed).integers(0, (40, 2), (600, 2)).T
         first, second = (assign_folds(each, 5, np.random.default_rng(seed), groups) for each in (classes, 1 - classes))
         np.testing.assert_array_equal(first, second)
+
+
+def test_proposed_blocks_do_not_cut_up_a_few_tight_clusters(run, tmp_path):
+    rng = np.random.default_rng(1)
+    site = np.repeat(range(8), 30)
+    lon, lat = (rng.uniform(0, 3, (8, 2))[site] + rng.normal(0, 1e-4, (240, 2))).T
+    result = run("folds", INPUT=write_table(tmp_path / "p.csv", lon=lon, lat=lat), OUTPUT=MEMORY)
+    assert is_whole(site, *columns(result["OUTPUT"], "fold"))
+
+
+def test_repeated_block_hold_outs_differ(run, tmp_path):
+    result = run("folds", INPUT=scattered(tmp_path / "p.csv"), TEST_SHARE=0.3, REPEATS=10, SEED=1, SPLITS=MEMORY)
+    tested = (columns(result["SPLITS"], "role")[0] == "test").reshape(10, -1)
+    assert len(np.unique(tested, axis=0)) == 10 and tested.any(axis=0).mean() > 0.85
+    assert tested.mean(axis=1) == pytest.approx([0.3] * 10, abs=0.02)

@@ -1,8 +1,5 @@
 """`ensemble`, against numpy on whole arrays."""
 
-import pickle
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from support import MEMORY, UTM, read_raster, write_csv, write_raster
@@ -98,22 +95,35 @@ def test_missing_inputs(run, refused, tmp_path):
     assert (result["SUITABLE_CELLS"], result["SUITABLE_HA"]) == (4, None) and "no CRS" in result["log"]
 
 
-class Pickling(ThreadPoolExecutor):
-    """Hands tasks over as a process pool or a cluster does."""
-
-    def submit(self, function, *arguments):
-        return super().submit(pickle.loads(pickle.dumps(function)), *arguments)
-
-
-@pytest.mark.parametrize("layout", [(), ("TILED=YES",)])
-def test_many_runs_in_pieces_on_an_executor(tmp_path, layout):
+def combined(folder, layout=(), executor=None):
+    """Six runs, too large for one piece, whose mean reaches 0.3 where `values` reach 0.4."""
     from mapassay.core.raster.source import Raster
     from mapassay.core.scores.ensemble import combine_rasters
 
     values = np.random.default_rng(2).random((270, 4200))
     values[100, ::7] = np.nan
-    rasters = [Raster(path) for path in files(tmp_path, [values, values / 2], options=layout)] * 3
-    with Pickling(2) as executor:
-        result = combine_rasters(rasters, {"binary": str(tmp_path / "b.tif")}, threshold=0.3, executor=executor)
-    np.testing.assert_array_equal(read_raster(tmp_path / "b.tif"), np.where(np.isnan(values), 255, values >= 0.4))
+    rasters = [Raster(path) for path in files(folder, [values, values / 2], options=layout)] * 3
+    result = combine_rasters(rasters, {"binary": str(folder / "b.tif")}, threshold=0.3, executor=executor)
+    np.testing.assert_array_equal(read_raster(folder / "b.tif"), np.where(np.isnan(values), 255, values >= 0.4))
     assert result.suitable_cells == (values >= 0.4).sum()
+    assert (result.lowest, result.highest) == pytest.approx((0.75 * np.nanmin(values), 0.75 * np.nanmax(values)))
+    return result
+
+
+def test_strips_and_tiles_give_the_same(tmp_path):
+    tiled = combined(tmp_path, ["TILED=YES", "BLOCKXSIZE=512", "BLOCKYSIZE=512"])
+    assert combined(tmp_path).suitable_hectares == pytest.approx(tiled.suitable_hectares, rel=1e-12)
+
+
+def test_a_cluster_gives_the_same_as_threads(tmp_path, dask_executor):
+    assert combined(tmp_path, executor=dask_executor) == combined(tmp_path)
+
+
+def test_cancel_leaves_nothing(refused, tmp_path):
+    from qgis.core import QgsProcessingFeedback
+
+    rasters = files(tmp_path, np.zeros((2, 600, 10), np.float32))
+    feedback = QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda done: done > 0 and feedback.cancel())
+    assert "Cancelled" in refused("ensemble", feedback=feedback, RASTERS=rasters, OUTPUT=tmp_path / "out.tif")
+    assert sorted(tmp_path.glob("*.tif")) == rasters

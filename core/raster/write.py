@@ -26,6 +26,7 @@ class RasterWriter:
         self._problem = f"'{os.path.basename(path)}' could not be written. Check the free space on its disk"
         options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "COMPRESS=DEFLATE", "ZLEVEL=1"]
         options += ["BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS", "INTERLEAVE=BAND"]
+        options += ["PREDICTOR=3"] if np.dtype(dtype).kind == "f" else []  # smaller, and no slower
         data_type = gdal_array.NumericTypeCodeToGDALTypeCode(np.dtype(dtype).type)
         create = gdal.GetDriverByName("GTiff").Create
         self.dataset = checked(self._problem, create, path, grid.width, grid.height, bands, data_type, options)

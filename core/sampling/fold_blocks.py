@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 
 BLOCKS_PER_FOLD = 5
-_MOST_BLOCKS_PER_FOLD = 50
+_MOST_BLOCKS_ACROSS = 15
 _ROUND_SIZES = (7, 5, 4, 3, 2, 1.5, 1)
 
 
@@ -83,22 +83,29 @@ def _first_edge(low: float, high: float, step: float | np.ndarray) -> np.ndarray
 
 
 def propose_blocks(ground: Ground, classes: np.ndarray, folds: int) -> Blocks:
-    """The largest round size that gives five blocks a fold, and spreads every class over two blocks a fold."""
-    extent = max(np.ptp(ground.north), np.ptp(ground.east))
+    """The largest round size that gives five blocks a fold, none with over half of a fold's share of any class.
+
+    Shrinking stops early where it would only cut up tight clusters, whose points are the most alike.
+    """
+    axes = ground.drawn(ground.east, ground.north)
+    extent = np.ptp(axes, axis=0).max()
     if extent < 0.01:
         raise InputError("All points lie at one place, so they cannot be put in blocks. Use METHOD=kfold.")
+    smallest = np.ptp(np.percentile(axes, (5, 95), axis=0), axis=0).max() / _MOST_BLOCKS_ACROSS
     places = np.unique(ground.north + 1j * ground.east, return_inverse=True)[1]
     wanted = min(BLOCKS_PER_FOLD * folds, places.max() + 1)
-    wanted_by_class = np.minimum(2 * folds, np.ceil(_blocks_by_class(places, classes) / 2))
-    top = floor(log10(extent))
-    for size in (each * 10.0**power for power in range(top, -3, -1) for each in _ROUND_SIZES):
+    allowed = np.maximum(np.bincount(classes) / (2 * folds), 2 * _fullest(places, classes))
+    for size in (each * 10.0**power for power in range(floor(log10(extent)), -3, -1) for each in _ROUND_SIZES):
         blocks = blocks_of(ground, size)
-        is_spread = (_blocks_by_class(blocks.of_unit, classes) >= wanted_by_class).all()
-        if len(blocks) >= (wanted if is_spread else _MOST_BLOCKS_PER_FOLD * folds):
+        is_fine = len(blocks) >= wanted and (_fullest(blocks.of_unit, classes) <= allowed).all()
+        if is_fine or (size <= smallest and len(blocks) >= folds):
             break
     return blocks
 
 
-def _blocks_by_class(blocks: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    count = classes.max() + 1
-    return np.bincount(np.unique(blocks * count + classes) % count, minlength=count)
+def _fullest(blocks: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The most units of each class that one block holds."""
+    most = np.zeros(classes.max() + 1, int)
+    cells, counts = np.unique(blocks * len(most) + classes, return_counts=True)
+    np.maximum.at(most, cells % len(most), counts)
+    return most

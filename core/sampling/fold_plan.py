@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from .folds import assign_folds, hold_out
 
 DEFAULT_TEST_SHARE = 0.3
 MAX_CLASSES = 200
+_REDRAWS = 20
 _MAX_ASSIGNMENTS = 50_000_000
 
 
@@ -83,25 +84,42 @@ def plan_folds(table: Table, options: FoldOptions, progress: Progress = SILENT) 
             ground = _ground(table, [])
         except InputError as error:
             progress.note(f"The report has no map. {error}")
-    rng = np.random.default_rng(options.seed)
     if method == "loo":
-        folds, repeats = int(group.max()) + 1, 1
+        folds, repeats, splits = int(group.max()) + 1, 1, [group]
         if folds < 2:
             raise InputError("All rows are in one group, so none can be left out. Check GROUP_FIELD.")
-    splits: list[np.ndarray] = []
-    for _ in range(repeats):
-        progress(len(splits) / repeats)
-        if method == "loo":
-            splits.append(group)
-        else:
-            together = whole if blocks or options.group_field else None
-            splits.append(
-                hold_out(kind, share, rng, together) - 1 if share else assign_folds(kind, folds, rng, together)
-            )
+    else:
+        rng, together = np.random.default_rng(options.seed), whole if blocks or options.group_field else None
+        splits = _different_splits(
+            lambda: hold_out(kind, share, rng, together) - 1 if share else assign_folds(kind, folds, rng, together),
+            repeats,
+            cautions,
+            progress,
+        )
     used = options._replace(folds=1 if share else folds, test_share=share, repeats=repeats, class_field=class_field)
     plan = FoldPlan(table, used, np.array(splits), classes, kind, int(group.max()) + 1, ground, blocks, cautions)
     cautions += _imbalances(plan) if method != "loo" else ()
     return plan
+
+
+def _different_splits(
+    draw: Callable[[], np.ndarray], repeats: int, cautions: list[str], progress: Progress
+) -> list[np.ndarray]:
+    """A split that came up before is drawn again, since equal runs would hide the spread."""
+    splits: list[np.ndarray] = []
+    seen: set[int] = set()
+    while len(splits) < repeats:
+        for _ in range(_REDRAWS):
+            progress(len(splits) / repeats)
+            fold = draw()
+            _, first, inverse = np.unique(fold, return_index=True, return_inverse=True)
+            if (key := hash(first[inverse].tobytes())) not in seen:  # the same however its folds are numbered
+                break
+        seen.add(key)
+        splits.append(fold)
+    if len(seen) < repeats:
+        cautions.append(f"Only {len(seen)} of the {repeats} repeats differ: these units have few even splits.")
+    return splits
 
 
 def _unused(options: FoldOptions) -> Iterator[str]:
@@ -178,8 +196,3 @@ def _imbalances(plan: FoldPlan) -> Iterator[str]:
         for side, lacking in (("test", tests == 0), ("training", tests == total)):
             if name is not None and lacking.any():
                 yield f"Class {name} has no {side} unit in run {listed(np.flatnonzero(lacking) + 1)}. {remedy}"
-    # Folds are numbered at random, so a split is known by each unit's first companion.
-    firsts = (np.unique(fold, return_index=True, return_inverse=True)[1:] for fold in plan.fold)
-    different = len({hash(first[inverse].tobytes()) for first, inverse in firsts})
-    if different < len(plan.fold):
-        yield f"Only {different} of the {len(plan.fold)} repeats differ: these units have few even splits."

@@ -23,8 +23,8 @@ from .curve import at_precision
 from .runs import check_one_scale
 
 BINARY_COLOURS = {0: "#e8e4d8", 1: "#1b7837"}
-_STACK_BYTES = 40 * 2**20  # of all runs' pixels, held at once by one thread
-_CHUNK_PIXELS = 2**15  # few enough for their sums to stay in the processor's cache
+_STACK_BYTES = 20 * 2**20  # of all runs' pixels, held at once by one thread
+_CHUNK_PIXELS = 2**16  # their sums stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -149,9 +149,9 @@ class _Recipe:
 
     def _pieces(self, window: Window) -> Iterator[Window]:
         """Parts of a window that fit in memory, cut between the files' strips or tiles where they can be."""
-        pixels = _STACK_BYTES // self.stack_bytes
-        is_striped = max(raster.block_height for raster in self.rasters) < 64
-        width = window.width if is_striped else min(window.width, max(pixels // window.height // TILE, 1) * TILE)
+        pixels = max(_STACK_BYTES // self.stack_bytes, TILE**2)
+        tile = max(TILE, *(raster.block_width for raster in self.rasters))
+        width = min(window.width, max(pixels // window.height // tile, 1) * tile)
         return window.split(max(1, pixels // width), width)
 
     def _add_piece(self, piece: Window, window: Window, part: _Part) -> None:
@@ -164,21 +164,22 @@ class _Recipe:
             stack.append(values)
         for chunk in piece.split(max(1, _CHUNK_PIXELS // piece.width), piece.width):
             rows = chunk.within(piece)
-            inside = valid[rows]
-            if not (count := np.count_nonzero(inside)):
+            inside, runs = valid[rows], [values[rows] for values in stack]
+            if not inside.any():
                 continue
-            cells = ... if count == inside.size else inside
-            runs = [values[rows][cells] for values in stack]
-            results = self._combined(runs)
+            with np.errstate(all="ignore"):  # computing on nodata too is faster than picking out the data
+                results = self._combined(runs)
             for name, target in part.outputs.items():
-                target[chunk.within(window)][cells] = results[name]
-            suitable, hectares = np.count_nonzero(results.get("binary", 0)), 0.0
-            if suitable and self.areas:
-                hectares = (self.areas.of_window(chunk)[cells] * results["binary"]).sum()
-            part.sums[:] += count, suitable, hectares
-            spread = results["spread"].max() if "spread" in results else 0
-            peaks = [-results["suitability"].min(), results["suitability"].max(), spread, *(run.max() for run in runs)]
-            np.fmax(part.peaks, peaks, out=part.peaks)
+                np.copyto(target[chunk.within(window)], results[name], "unsafe", inside)
+            suitable = inside & results.get("binary", False)
+            count, hectares = np.count_nonzero(suitable), 0.0
+            if count and self.areas:
+                hectares = np.einsum("rc,rc->", self.areas.of_window(chunk), suitable)
+            part.sums[:] += np.count_nonzero(inside), count, hectares
+            tracked = [-results["suitability"], results["suitability"], results.get("spread"), *runs]
+            for i, cells in enumerate(tracked):
+                if cells is not None and (higher := (cells > float(part.peaks[i])) & inside).any():
+                    part.peaks[i] = cells[higher].max()
 
     def _combined(self, runs: list[np.ndarray]) -> dict[str, np.ndarray]:
         if self.method == "median":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,7 +61,9 @@ class Tested:
             return None
         if (codes := self._ids("unit_id", observed)) is not None:
             return codes
-        located = with_points(self.table)
+        located = self.table
+        with suppress(InputError):  # columns x and y need not be coordinates
+            located = with_points(located)
         if located.points is not None:
             place = _codes(*located.points[:, :2].T, observed)
         elif located.shapes is not None:

@@ -13,14 +13,12 @@ inputs.update(
     {name: model.input("threshold", name) for name in ("ABSENCES", "RULE", "RULE_VALUE", "WEIGHT_FIELD", "SAME_POINTS")}
 )
 method = model.input("ensemble", "METHOD")
-tested = model.step("threshold", {"REPORT": "report", "RUNS": "runs"}, CONFIDENCE=95, **inputs)
+tested = model.step("threshold", {"REPORT": "report", "RUNS": "runs"}, **inputs)
 model.step(
     "ensemble",
     {"OUTPUT": "suitability", "BINARY": "binary", "VOTE": "vote", "SPREAD": "spread"},
     RASTERS=inputs["RASTERS"],
     METHOD=method,
-    SKILL="tss",
-    AREA_METHOD="ground",
     RUNS=tested("RUNS"),
 )
 model.save()
