@@ -1,0 +1,1 @@
+"""Whether extra features improve an SVM classification."""

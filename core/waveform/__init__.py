@@ -1,0 +1,1 @@
+"""Full-waveform lidar: readers, the echo fit and crown features."""
