@@ -30,6 +30,9 @@ class Boundary:
         rows, cols = grid.to_pixels(transform(np.vstack([points for points, _ in rings]), crs, grid.crs))
         if np.isnan(rows).any():
             raise InputError("A part of the boundary has no place in the map's CRS. Check its CRS, or clip it.")
+        top, bottom = np.clip([np.floor(rows.min()), np.ceil(rows.max())], 0, grid.height).astype(int).tolist()
+        left, right = np.clip([np.floor(cols.min()), np.ceil(cols.max())], 0, grid.width).astype(int).tolist()
+        self.window = Window(top, left, bottom - top, right - left)  # holds every pixel that is inside
         edges, start = [], 0
         for points, is_hole in rings:
             row, col = rows[start : start + len(points)], cols[start : start + len(points)]

@@ -18,7 +18,7 @@ _LOG_SCALE_RATIO = 40
 def assess_report(findings: Findings) -> str:
     result, survey = findings.result, findings.survey
     names = [survey.title(label) for label in result.classes]
-    height = charts.rows_height(len(names), 0.34)
+    height = charts.rows_height(len(names), 0.34 if len(names) < 15 else 0.25)
     has_area = not np.isnan(result.total_area)
     by_size = sorted(range(len(names)), key=lambda i: -result.share[result.classes[i]].estimate)
     return render(

@@ -15,6 +15,7 @@ from .strata import Strata
 
 WHOLE_MAP = Name("all")
 _SIZES_AGREE = 0.005  # planar and ground areas differ by less than this in a UTM zone
+_SAME_PIXEL_AREA = 0.001
 _MOST_UNSAMPLED = 0.01
 _MOSTLY = 0.98  # points near a pixel's edge may change class when their coordinates are rounded
 
@@ -92,11 +93,13 @@ def plan_of_foreign(inputs: DesignInputs, evidence: Evidence) -> Plan:
                 "weight column. If every place had the same chance, set DESIGN to simple, systematic or cluster."
             )
     frame = _frame_from_columns(inputs, strata, sizes)
-    by_pixel_area = weights is None and inputs.selection == "pixel" and evidence.pixel_hectares is not None
+    pixels = evidence.pixel_hectares
+    areas_vary = pixels is not None and bool(np.ptp(pixels) > _SAME_PIXEL_AREA * pixels.mean())
+    by_pixel_area = weights is None and inputs.selection == "pixel" and areas_vary
     frame = replace(
         frame,
         areas=frame.areas if sizes else total,
-        weights=evidence.pixel_hectares if by_pixel_area else weights,
+        weights=pixels if by_pixel_area else weights,
         relative_weights=by_pixel_area or (equal_chances and by_map_class),
     )
     kind = "cluster" if clustered else design if equal_chances else "stratified" if sizes else "weighted"
