@@ -2,14 +2,17 @@
 
 import numpy as np
 from mapassay.core.formats.table import Table
+from mapassay.core.formats.writer import write_rows
+from mapassay.core.raster.grid import Grid
+from mapassay.core.raster.write import RasterWriter
 from mapassay.core.sampling.fold_plan import FoldOptions, plan_folds
 from scipy.ndimage import gaussian_filter
 from scipy.special import expit
-from support import write_csv, write_raster
 
 GEOTRANSFORM = (400_000, 1000, 0, 5_200_000, 0, -1000)
 CRS = "EPSG:32633"
 SHAPE = (160, 200)
+GRID = Grid(*SHAPE, GEOTRANSFORM, CRS)
 POINTS = 600
 
 
@@ -25,7 +28,7 @@ def make(folder):
         "crs": [CRS] * POINTS,
         "observed": observed,
     }
-    write_csv(folder / "points.csv", records(columns))
+    write_csv(folder / "points.csv", columns)
 
     fold = plan_folds(Table(columns), FoldOptions(seed=1)).fold[0]  # the folds of the page's first command
     terms = np.stack([np.ones(SHAPE), warmth, rain**2], axis=-1)
@@ -34,12 +37,14 @@ def make(folder):
         for name, used in (("simple", terms[..., :2]), ("full", terms)):
             suitability = expit(used @ logistic_fit(used[rows, cols][fold != k], observed[fold != k]))
             predictions[name][fold == k] = suitability[rows, cols][fold == k] >= 0.5
-        write_raster(folder / f"run{k + 1}.tif", suitability.astype(np.float32), GEOTRANSFORM, CRS)
-    write_csv(folder / "predictions.csv", records({"fold": fold + 1, "observed": observed, **predictions}))
+        with RasterWriter(str(folder / f"run{k + 1}.tif"), GRID, np.float32, np.nan) as writer:
+            writer.write(GRID.whole, suitability)
+    write_csv(folder / "predictions.csv", {"fold": fold + 1, "observed": observed, **predictions})
 
 
-def records(columns):
-    return [dict(zip(columns, cells)) for cells in zip(*columns.values())]
+def write_csv(path, columns):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        write_rows(file, [columns, *zip(*columns.values())])
 
 
 def logistic_fit(terms, observed):
