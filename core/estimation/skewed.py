@@ -21,16 +21,25 @@ def skewed_ratios(design: Design, y: np.ndarray, x: np.ndarray, confidence: floa
     z_value(confidence)
     y, x = np.broadcast_arrays(np.asarray(y, float), np.asarray(x, float))
     estimate, se = design.ratio(y, x)
-    skewness, tail_freedom = _shape(design, y - np.nan_to_num(estimate)[:, None] * x)
+    residual = y - np.nan_to_num(estimate)[:, None] * x
+    skewness, tail_freedom = _shape(design, residual)
     draws = (x != 0) @ design.count if design.cluster is None else _clusters_reached(design.cluster, x)
     se = np.where(draws > 1, se, np.nan)
     freedom = np.clip(draws - 1, 1, design.degrees_of_freedom)
     near, t = stdtrit(np.array([freedom, np.minimum(freedom, tail_freedom)]), 0.5 + confidence / 200)
     a = np.maximum(np.abs(skewness), 1e-6) / 3
-    far = np.maximum((1 - np.cbrt(1 - 3 * a * (t + a / 2))) / a, t)
+    far = (1 - np.cbrt(1 - 3 * a * (t + a / 2))) / a
+    far = np.maximum(far / (1 + far * se * _bottom_growth(design, residual * np.sign(skewness)[:, None], x)), t)
     lower = estimate - np.where(skewness < 0, far, near) * se
     upper = estimate + np.where(skewness < 0, near, far) * se
     return [Estimate(*row) for row in np.column_stack([estimate, se, lower, upper]).tolist()]
+
+
+def _bottom_growth(design: Design, residual: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The slope of x on the residual in its long tail: unseen units there would add to a ratio's bottom too."""
+    usual = design.mean(x) / np.maximum(design.mean(x != 0), 1e-300)
+    tail = np.maximum(residual, 0)
+    return np.maximum(design.mean(tail * (x - usual[:, None])), 0) / np.maximum(design.mean(tail**2), 1e-300)
 
 
 def _clusters_reached(cluster: np.ndarray, x: np.ndarray) -> np.ndarray:
