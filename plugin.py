@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
-from .algorithms.common.base import PLUGIN_FOLDER
+from .algorithms.common.base import PLUGIN_FOLDER, missing_package
 from .algorithms.common.parameters import tr
 from .algorithms.common.provider import MapAssayProvider
 
@@ -39,8 +39,11 @@ class MapAssayPlugin:
 
     def open_panel(self) -> None:
         if self.dock is None:
-            from .gui.dock import LabellingDock
-
+            try:
+                from .gui.dock import LabellingDock
+            except ModuleNotFoundError as error:
+                self.iface.messageBar().pushCritical("MapAssay", missing_package(error))
+                return
             self.dock = LabellingDock(self.iface.activeLayer())
             self.iface.addTabifiedDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock, raiseTab=True)
         elif self.dock.panel is None:

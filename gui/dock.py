@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QRect
 from qgis.PyQt.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from ..algorithms.common.parameters import tr
 from .panel import Panel
 from .start import StartPage
 
-_SHARE_OF_WINDOW = 0.7
+_LEAST_WIDTH = 900
 
 
 class LabellingDock(QDockWidget):
@@ -20,6 +20,7 @@ class LabellingDock(QDockWidget):
         super().__init__()
         self.setObjectName("MapAssayLabelling")
         self.panel: Panel | None = None
+        self._floated = False
         self.show_start(active_layer)
         QgsProject.instance().layersWillBeRemoved.connect(self._check_sample)
 
@@ -27,6 +28,9 @@ class LabellingDock(QDockWidget):
         self.stop()
         self.setWindowTitle(tr("MapAssay labelling"))
         self._show(StartPage(self._show_panel, active_layer))
+        if self._floated:
+            self._floated = False
+            self.setFloating(False)
 
     def stop(self) -> None:
         if self.panel is not None:
@@ -42,11 +46,18 @@ class LabellingDock(QDockWidget):
         self.panel = panel
         panel.leave.connect(lambda: self.show_start(panel.layer))
         self.setWindowTitle(tr("Labelling '{}' as {}").format(panel.layer.name(), panel.sitting.interpreter))
+        self._make_room()
         self._show(panel)
-        if isinstance(window := self.parent(), QMainWindow) and not self.isFloating():
-            width = max(self.width(), int(window.width() * _SHARE_OF_WINDOW))
-            window.resizeDocks([self], [width], Qt.Orientation.Horizontal)
-            window.resizeDocks([self], [window.height()], Qt.Orientation.Vertical)
+
+    def _make_room(self) -> None:
+        """At the window's side, the views would be slivers. Afloat over the main map, they also hide it."""
+        window = self.parent()
+        if isinstance(window, QMainWindow) and not self.isFloating() and self.width() < _LEAST_WIDTH:
+            area = window.centralWidget().geometry().united(self.geometry())
+            self.setFloating(True)
+            self.setGeometry(QRect(window.mapToGlobal(area.topLeft()), area.size()))
+            self._floated = True
+            self.activateWindow()
 
     def _show(self, page: QWidget) -> None:
         if old := self.widget():

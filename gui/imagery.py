@@ -16,6 +16,7 @@ from ..core.errors import InputError
 from ..core.formats.coordinates import LONLAT, points_in
 from ..core.formats.table import Table
 from ..core.labelling.outlines import pixel_corners
+from ..core.labelling.profile import date_in
 from ..core.raster.grid import Grid
 from . import widgets as w
 from .layers import described, is_class_raster, is_raster_file, project_layers, restored
@@ -37,7 +38,7 @@ class Imagery(QWidget):
 
     def __init__(self, sample: Table, grid: Grid | None, hidden: set[str]) -> None:
         super().__init__()
-        self.hidden, self._sample, self._row = hidden, sample, 0
+        self.hidden, self._sample, self.row = hidden, sample, 0
         crs = _view_crs(sample)
         self._centres, self._corners = points_in(sample, crs), pixel_corners(sample, crs, grid)
         if np.isnan(self._centres).any():
@@ -72,7 +73,7 @@ class Imagery(QWidget):
             part.changed.connect(self.changed)
 
     def show_unit(self, row: int) -> None:
-        self._row = row
+        self.row = row
         self.views.show_unit(self._centres[row], None if self._corners is None else self._corners[row])
         self._show_extras()
 
@@ -96,6 +97,7 @@ class Imagery(QWidget):
     def restore(self, memory: Memory) -> list[str]:
         """Bring back what `describe` gave, or else start from the project. Gives the names of lost layers."""
         if "views" not in memory:
+            self.profile.set_source(list(filter(_is_dated_stack, filter(self._may_show, project_layers())))[:1])
             self._set_count(min(max(len(self._unused_imagery()), 1), 2))
             self.photo.set_source(next(filter(has_photos, filter(self._may_show, project_layers())), None))
             return []
@@ -125,6 +127,7 @@ class Imagery(QWidget):
     def _unused_imagery(self) -> list[Any]:
         """Only what is switched on in the project: a tile service is asked for nothing unbidden."""
         used = [layer for view in self.views.all for layer in view.canvas.layers()]
+        used += self._allowed(self.profile.layer_ids)
         on = QgsProject.instance().layerTreeRoot().checkedLayers()
         rasters = [layer for layer in project_layers() if isinstance(layer, QgsRasterLayer) and layer in on]
         return [
@@ -141,10 +144,10 @@ class Imagery(QWidget):
     def _show_extras(self) -> None:
         self._under.setVisible(bool(self.profile.layer_ids or self.photo.layer_id))
         self.profile.show_unit(self._point(None), self._sample.crs)
-        self.photo.show_unit(self._row)
+        self.photo.show_unit(self.row)
 
     def _point(self, crs: str | None) -> np.ndarray:
-        return points_in(self._sample.take([self._row]), crs)[0]
+        return points_in(self._sample.take([self.row]), crs)[0]
 
     def _choose_profile(self) -> None:
         dialog = ProfileDialog(self.profile, list(filter(is_raster_file, filter(self._may_show, project_layers()))))
@@ -162,6 +165,12 @@ class Imagery(QWidget):
     def _open(self, address: str) -> None:
         lon, lat = self._point(LONLAT)
         QDesktopServices.openUrl(QUrl(address.format(lat=lat, lon=(lon + 180) % 360 - 180)))
+
+
+def _is_dated_stack(layer: Any) -> bool:
+    bands = range(1, layer.bandCount() + 1) if is_raster_file(layer) else ()
+    days = {date_in(layer.bandName(band)) for band in bands}
+    return None not in days and len(days) == len(bands) > 3
 
 
 def _view_crs(sample: Table) -> str | None:

@@ -76,6 +76,8 @@ def saved_copy(layer: QgsVectorLayer, path: Path) -> QgsVectorLayer:
         raise InputError(tr("The sample could not be saved ({}). Choose another folder.").format(message))
     copy = QgsVectorLayer(f"{path}|layername={path.stem}", path.stem, "ogr")
     sample_points(copy)
+    for name, alias in layer.attributeAliases().items():
+        copy.setFieldAlias(copy.fields().lookupField(name), alias)
     return QgsProject.instance().addMapLayer(copy)
 
 

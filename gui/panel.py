@@ -90,6 +90,7 @@ class Panel(QWidget):
         self.controls.moved.connect(self._show_unit)
         self.blind.toggled.connect(self._set_blind)
         self.controls.show_unit()
+        self.imagery.show_unit(sitting.row)
         self._set_blind()
 
     def stop(self) -> None:
@@ -149,17 +150,21 @@ class Panel(QWidget):
         return dialog
 
     def _fill_results(self, menu: QMenu) -> None:
-        from processing import execAlgorithmDialog
-
         steps = {
             "assess": tr("Assess accuracy and area…"),
             "agreement": tr("Interpreter agreement…"),
             "label": tr("Save the sample with its labels…"),
         }
         for name, text in steps.items():
-            w.add_action(menu, text, partial(execAlgorithmDialog, f"mapassay:{name}", {"SAMPLE": self.layer}))
+            w.add_action(menu, text, partial(self._open_algorithm, name))
         folder = QUrl.fromLocalFile(str(self.sitting.folder))
         w.add_action(menu, tr("Open the labels' folder"), partial(QDesktopServices.openUrl, folder))
+
+    def _open_algorithm(self, name: str) -> None:
+        from processing import createAlgorithmDialog
+
+        dialog = createAlgorithmDialog(f"mapassay:{name}", {"SAMPLE": self.layer})
+        dialog.show()
 
     def _set_blind(self) -> None:
         if self._style:
@@ -170,7 +175,8 @@ class Panel(QWidget):
 
     def _show_unit(self) -> None:
         blind, sitting = self.blind.isChecked(), self.sitting
-        self.imagery.show_unit(sitting.row)
+        if sitting.row != self.imagery.row:  # a flag must not undo the user's panning
+            self.imagery.show_unit(sitting.row)
         self.progress.refresh(blind)
         self.reveal.setText("" if blind else self._map_class())
         self.reveal.setVisible(not blind)

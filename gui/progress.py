@@ -33,7 +33,7 @@ class StrataProgress(QWidget):
             self.bars[stratum] = _bar(size)
             form.addRow(title, self.bars[stratum])
         self._note = w.text_label(tr("Strata are counted every {} labels, to keep you blind.").format(_BLIND_STEP))
-        self._note.setEnabled(False)
+        self._note.setStyleSheet("font-style: italic")
         form.addRow(self._note)
 
     def refresh(self, blind: bool) -> None:

@@ -103,6 +103,8 @@ class StartPage(QWidget):
         else:
             self.map.setLayer(map_layer)
             self.name.setFocus()
+            if layer.providerType() == "memory":  # or it would be assessed by mistake, without its labels
+                QgsProject.instance().removeMapLayer(layer)
 
     def _ask_where_to_save(self) -> None:
         suggested = str(Path(QgsProject.instance().homePath() or Path.home()) / "sample.gpkg")

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..progress import SILENT, Progress
 from .design import Design
-from .estimate import Estimate, wald
+from .estimate import Estimate
+from .paired import paired_difference
 from .proportions import Outcomes, estimate_outcomes
 
 # Both chose it; one of them did; neither did, or there was no pair.
@@ -112,9 +113,9 @@ def share_differences(
     part = _labelled_part(design, shared)
     if part is None:
         return None
-    each = np.arange(classes)[:, None]
-    ratio = part.ratio((first[shared] == each).astype(float) - (second[shared] == each))
-    return [wald(estimate, se, confidence) for estimate, se in zip(*ratio)]
+    return [
+        paired_difference(part, first[shared] == each, second[shared] == each, confidence) for each in range(classes)
+    ]
 
 
 def _labelled_part(design: Design, kept: np.ndarray) -> Design | None:

@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..raster.crs import transform
 from ..raster.gdal_calls import checked
+from ..raster.lookup import pixel_positions
 from ..raster.source import Raster
 
 _YEAR = r"(?<![0-9])((?:19[7-9]|20[0-9])[0-9])"
@@ -68,7 +69,7 @@ class Profile:
         places = {each: transform(point[None], crs, each) for each in systems}
         values = []
         for step in self._steps:
-            row, col = (float(each[0]) for each in step.raster.grid.to_pixels(places[step.raster.grid.crs]))
+            row, col = (float(each[0]) for each in pixel_positions(step.raster.grid, places[step.raster.grid.crs]))
             first, *red = (_value(step.raster, step.bands[band - 1], row, col) for band in self._wanted)
             values.append((first - red[0]) / (first + red[0] or nan) if red else first)
         times = [step.day.toordinal() if step.day and self._is_dated else i for i, step in enumerate(self._steps)]

@@ -104,10 +104,11 @@ def journal_votes(sample: Table, journals: Sequence[Table], reading: Reading, pr
         table = with_points(replace(table, points=None, shapes=None, crs=None))
         if table.crs == short_name(crs):  # PROJ text may have lost the datum
             table = replace(table, crs=crs)
-        own_ids = ids_in(reading.id_field or table.columns[table.require("id_column")][0])
+        column = sample.find(reading.id_field or table.columns[table.require("id_column")][0])
+        own_ids = ids_in(column) if column else []
         rows, times = positions(table.labels("id"), own_ids), saved_times(table)
         apart = np.linalg.norm(in_metres(table, crs) - places[rows], axis=1)
-        ours = (rows >= 0) & ~(apart > _SAME_PLACE_METRES)
+        ours = (rows >= 0) & (apart <= _SAME_PLACE_METRES)
         foreign += int((~ours).sum())
         found = _votes(table, reading.finished(label_cells(table, "label", reading)), Reading())
         entries += [(times[i], int(rows[i]), found[i]._replace(time=times[i])) for i in np.flatnonzero(ours)]
