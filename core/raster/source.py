@@ -158,3 +158,19 @@ class Raster:
             if not (limits.min <= stored <= limits.max and stored == int(stored)):
                 return None
         return self._scaled(np.array([stored], self._stored_type))[0]
+
+
+def read_together(rasters: Sequence[Raster], window: Window) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each raster's `read`. Bands of one file are decoded in one pass, since a block may hold them all."""
+    first = rasters[0]
+    if first.band_count == 1 or any(each.uri != first.uri or each._has_mask or each.boundary for each in rasters):
+        yield from (raster.read(window) for raster in rasters)
+        return
+    problem = f"{first.name} is damaged or cut short near row {window.row}. Copy or export it again"
+    place = window.col, window.row, window.width, window.height
+    with first.dataset() as dataset:
+        stored = [checked(problem, dataset.GetRasterBand(raster.band).ReadAsArray, *place) for raster in rasters]
+        dataset.FlushCache()
+    for raster, array in zip(rasters, stored):
+        values = raster._scaled(array.view(raster._stored_type))
+        yield values, raster.is_data(values)
