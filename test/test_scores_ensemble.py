@@ -53,6 +53,13 @@ def test_a_cell_at_the_threshold_is_suitable(run, tmp_path, method, kind, value)
     assert read_raster(result["BINARY"]).tolist() == read_raster(result["VOTE"]).tolist() == [[1, 0]]
 
 
+def test_bands_keep_their_own_nodata_cells(run, tmp_path):
+    stack = np.int16([[[100, -1, 300]], [[200, 500, 900]], [[600, 500, -1]]])
+    source = write_raster(tmp_path / "stack.tif", stack, nodata=-1, options=["INTERLEAVE=PIXEL", "COMPRESS=LZW"])
+    result = run("ensemble", RASTERS=[source], OUTPUT=MEMORY)
+    np.testing.assert_array_equal(read_raster(result["OUTPUT"]), [[300, np.nan, np.nan]])
+
+
 def test_a_run_with_no_threshold_abstains(run, tmp_path):
     rasters = files(tmp_path, np.float32([[[0.6, 0.2]], [[0.9, 0.9]]]))
     result = run("ensemble", RASTERS=rasters, RUNS=runs_table(tmp_path, [0.5, ""], [0.3, ""]), VOTE=MEMORY)

@@ -17,7 +17,7 @@ from ..raster.area import PixelAreas, pixel_areas
 from ..raster.grid import Window
 from ..raster.same_grid import require_same_grid
 from ..raster.scan import scan, windows_of
-from ..raster.source import Raster
+from ..raster.source import Raster, read_together
 from ..raster.write import TILE, RasterWriter
 from .curve import at_precision
 from .runs import check_one_scale
@@ -156,8 +156,7 @@ class _Recipe:
 
     def _add_piece(self, piece: Window, window: Window, part: _Part) -> None:
         stack, valid = [], np.ones((piece.height, piece.width), bool)
-        for raster in self.rasters:
-            values, is_data = raster.read(piece)
+        for values, is_data in read_together(self.rasters, piece):
             valid &= is_data
             if not valid.any():
                 return
