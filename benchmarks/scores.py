@@ -1,4 +1,7 @@
-"""Curves against scikit-learn, and `ensemble` against QGIS's own tools. Run `scripts/python benchmarks/scores.py`."""
+"""Curves against scikit-learn, and `ensemble` against QGIS's own tools.
+
+Run `scripts/python benchmarks/scores.py` with QGIS 3.22: the qgis_process of 3.44 lists no QGIS raster calculator.
+"""
 
 import pathlib
 import tempfile
