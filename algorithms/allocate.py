@@ -7,6 +7,7 @@ from .buildstrata import makeup_aliases
 from .common import parameters as p
 from .common.base import Algorithm
 from .common.design_inputs import area_unit_parameters
+from .common.earlier_sample import earlier_sample
 from .common.job import Job
 from .common.map_inputs import check_map_is_given, map_parameters, read_map
 from .common.parameters import tr
@@ -72,7 +73,8 @@ class Allocate(Algorithm):
             p.number_output("SIZE", tr("Sample size, with any pilot")),
             p.number_output("MORE", tr("Units still to draw")),
             p.number_output("SE", tr("Expected standard error of overall accuracy, or of the mean")),
-            p.number_output("MARGIN", tr("Expected margin of the target's area (%)")),
+            p.number_output("MARGIN", tr("Margin of the target's area that is planned for (%)")),
+            p.number_output("REPORTED_MARGIN", tr("Margin that the assessment is expected to report (%)")),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
@@ -89,7 +91,7 @@ class Allocate(Algorithm):
         allocation = allocate(
             strata,
             target=job["TARGET"] if is_one_name else job.items("TARGET"),
-            pilot=job.optional_table("PILOT"),
+            pilot=earlier_sample(job, "PILOT"),
             **options,
         )
         aliases = {**makeup_aliases(), "n_pilot": tr("Units already drawn"), "n_more": tr("Units still to draw")}
@@ -103,6 +105,7 @@ class Allocate(Algorithm):
             "MORE": allocation.more.sum(),
             "SE": allocation.se,
             "MARGIN": allocation.margin,
+            "REPORTED_MARGIN": max(allocation.reported_margins.values(), default=allocation.margin),
         }
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from .common import parameters as p
 from .common.base import Algorithm
+from .common.earlier_sample import earlier_sample
 from .common.job import Job
 from .common.map_inputs import map_parameters, read_map, within_boundary
 from .common.parameters import tr
@@ -62,7 +63,7 @@ class DrawSample(Algorithm):
         from ..core.sampling.draw import draw_sample
         from .common.styles import sample_points
 
-        existing = job.optional_table("EXISTING")
+        existing = earlier_sample(job, "EXISTING")
         sample = draw_sample(
             read_map(job),
             job["SIZE"] if job.one_of("ALLOCATION", "SIZE") == "SIZE" else job.table("ALLOCATION"),

@@ -98,6 +98,16 @@ def test_the_forecast_is_the_margin_that_assess_reports():
     assert np.mean(margins) == pytest.approx(plan.margin, rel=0.02)
 
 
+def test_a_rare_class_reports_less_than_its_real_margin():
+    rng, areas = np.random.default_rng(1), {1: 5.0, 2: 995.0}
+    plan = allocate(areas, size=400, target=1, expected_ua=0.801)
+    mapped = np.repeat([1, 2], list(plan.n.values()))
+    labels = (np.where(rng.random(400) < np.where(mapped == 1, 0.801, 0.001), 1, 2) for _ in range(400))
+    margins = [assess(mapped, each, areas=areas, interval="wald").area[1].margin(95) for each in labels]
+    assert np.mean(margins) == pytest.approx(plan.reported_margins[1], rel=0.1)
+    assert plan.margin > 1.5 * np.mean(margins)
+
+
 def test_a_pilot_moves_units_to_its_errors_and_starves_no_stratum():
     options = {"size": 1000, "target": 1, "method": "optimal"}
     clean = allocate(AREAS, pilot=pilot_of({1: [3] * 8}), **options)

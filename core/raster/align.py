@@ -7,6 +7,7 @@ import numpy as np
 from ..progress import Progress
 from .crs import same_crs, transform
 from .grid import Grid, Window
+from .lookup import pixel_positions
 from .source import Raster
 
 _PIECE = (256, 1024)  # positions are worked out for this many pixels at once
@@ -64,7 +65,7 @@ class Aligned:
         points = self.grid.centres(rows, cols)
         if not self._same_crs:
             points = transform(points, self.grid.crs, self.raster.grid.crs)
-        return self.raster.grid.to_pixels(points)
+        return pixel_positions(self.raster.grid, points)
 
     def _positions_of(self, piece: Window) -> np.ndarray:
         """(2, height, width): exact at nodes close enough for straight lines between them."""

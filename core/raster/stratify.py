@@ -116,7 +116,10 @@ def write_layer(layer: Layer, path: str, progress: Progress) -> None:
 def _block(layer: Layer, nodata: int, window: Window) -> np.ndarray:
     codes, valid = layer.read(window)
     block = codes.astype(layer.dtype)
-    np.copyto(block, nodata, casting="unsafe", where=~valid)
+    if layer.dtype.kind == "u":
+        block |= np.subtract(valid, 1, dtype=layer.dtype)  # all ones where invalid; far quicker than a masked copy
+    else:
+        block[~valid] = nodata
     return block
 
 

@@ -16,10 +16,11 @@ from ..formats.table import Table
 from ..labels import ByLabel, Label, distinct
 from ..sample.strata import Strata, read_strata
 from .apportion import check_size
-from .expectations import Quantity, class_share, mean_value, overall_accuracy
+from .expectations import LIGHT, Quantity, class_rates, class_share, mean_value, overall_accuracy
 from .makeup import Makeup, makeup_of
 from .pilot import Pilot, read_pilot
 from .planner import Planner
+from .simulation import Population, mean_margin
 
 METHODS = ("balanced", "proportional", "equal", "optimal", "custom")
 _CLASSES_FORECAST = 30
@@ -81,6 +82,21 @@ class Allocation:
     def forecast(self) -> Forecast:
         assert self.strata.n is not None
         return self._forecast(self.strata.n)
+
+    @cached_property
+    def reported_margins(self) -> ByLabel[float]:
+        """Of each target: the margin that the finished sample is expected to report, on average.
+
+        It differs from the planned one in that it follows a pilot closely, and in that most samples meet none of
+        a rare class's omissions, and so understate their error.
+        """
+        pilot, share, found = self.pilot, self.planner.share, ByLabel[float]()
+        units = np.full(len(share), np.inf) if self.strata.units is None else self.strata.units
+        for label in self.targets:
+            truth = Population(share, units, class_rates(label, share, self.makeup, self.assumed, pilot, LIGHT))
+            labelled, hits = (pilot.labelled, pilot.hits(label)) if pilot else (0, 0)
+            found[label] = mean_margin(truth, self.forecast.n, labelled, hits, self.confidence)
+        return found
 
     def alternatives(self) -> dict[str, Forecast]:
         """What each method would give with as many units. A minimum holds for the chosen method alone."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,10 +17,20 @@ from .pilot import Pilot
 
 DEFAULT_ACCURACY = 0.85
 BOUNDARY_SHARE = 0.75  # of a class's errors, that lie in its edge or its buffer
-# The prior counts as this many errors seen. With fewer, one chance error would steer the top-up and bias the estimate.
-PRIOR_ERRORS = 4.0
-_PILOT_TAIL = 0.025
+_PILOT_TAIL = 0.05
 _PRIOR_VALUES = 2.0
+
+
+class Strength(NamedTuple):
+    """How many errors seen the prior counts as, at each step of learning from a pilot."""
+
+    level: float
+    group: float
+    stratum: float
+
+
+# A plan that followed each chance error of the pilot would bias the final estimate. A forecast alone cannot.
+FIRM, LIGHT = Strength(3, 4, 12), Strength(1, 0.5, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,20 +48,35 @@ class Quantity:
 def overall_accuracy(share: np.ndarray, accuracy: np.ndarray | None, pilot: Pilot | None) -> Quantity:
     errors = 1 - _in_each(share, accuracy)
     if pilot is not None and (wrong := pilot.disagreement()) is not None:
-        errors = _learned(errors, pilot.count(wrong), pilot.labelled, np.zeros(len(share), int))
+        errors = _learned(errors, pilot.count(wrong), pilot.labelled, np.zeros(len(share), int), FIRM)
     return _proportion(share, 1 - errors)
 
 
 def class_share(
     label: Label, share: np.ndarray, makeup: Makeup, accuracy: np.ndarray | None, pilot: Pilot | None
 ) -> Quantity:
-    """`accuracy` is the user's accuracy expected: one value, one for each stratum, or None for the default."""
+    return _proportion(share, class_rates(label, share, makeup, accuracy, pilot, FIRM))
+
+
+def class_rates(
+    label: Label,
+    share: np.ndarray,
+    makeup: Makeup,
+    accuracy: np.ndarray | None,
+    pilot: Pilot | None,
+    strength: Strength,
+) -> np.ndarray:
+    """The share of each stratum that is really the class.
+
+    `accuracy` is the user's accuracy expected: one value, one for each stratum, or None for the default.
+    """
     mapped = makeup.shows(label)
     errors = _prior_errors(share, mapped, makeup.zones, accuracy)
     if pilot is not None:
-        hits = pilot.count([each == label for each in pilot.reference])
-        errors = _learned(errors, np.where(mapped, pilot.labelled - hits, hits), pilot.labelled, mapped.astype(int))
-    return _proportion(share, np.where(mapped, 1 - errors, errors))
+        hits = pilot.hits(label)
+        near = np.zeros(len(share), int) if makeup.zones is None else np.isin(makeup.zones, (1, 2)).astype(int)
+        errors = _learned(errors, np.where(mapped, pilot.labelled - hits, hits), pilot.labelled, near, strength)
+    return np.where(mapped, 1 - errors, errors)
 
 
 def mean_value(share: np.ndarray, sd: np.ndarray | None, pilot: Pilot | None) -> Quantity:
@@ -97,20 +123,20 @@ def _prior_errors(
     return rates
 
 
-def _learned(prior: np.ndarray, errors: np.ndarray, n: np.ndarray, side: np.ndarray) -> np.ndarray:
+def _learned(prior: np.ndarray, errors: np.ndarray, n: np.ndarray, group: np.ndarray, strength: Strength) -> np.ndarray:
     """Error rates after a pilot.
 
-    All its units set the level of the prior, those of each `side` (commission, omission) correct that, and a
-    stratum's own correct it again. No rate leaves the stratum's exact interval, however sure the prior was.
+    All its units set the level of the prior, those of each `group` of strata correct that, and a stratum's own
+    correct it again. However sure the prior was, no rate leaves the stratum's exact limits, widened by one unit.
     """
     from scipy.special import betaincinv
 
     rates = np.maximum(prior, 1e-9)
-    rates = rates * (errors.sum() + 1) / (n @ rates + 1)
-    for group in (side, np.arange(len(n))):
-        rates = np.minimum(rates, 0.95)
-        seen, expected = np.bincount(group, errors), np.bincount(group, n * rates)
-        rates = rates * ((seen + PRIOR_ERRORS) / (expected + PRIOR_ERRORS))[group]
-    lowest = np.where(errors > 0, betaincinv(np.maximum(errors, 1), n - errors + 1, _PILOT_TAIL), 0)
-    highest = np.where(errors < n, betaincinv(errors + 1, np.maximum(n - errors, 1), 1 - _PILOT_TAIL), 1)
-    return np.minimum(np.clip(rates, lowest, highest), (n + 1) / (n + 2))
+    for members, prior_errors in zip((0 * group, group, np.arange(len(n))), strength):
+        seen, expected = np.bincount(members, errors), np.bincount(members, n * rates)
+        rates = np.minimum(rates * ((seen + prior_errors) / (expected + prior_errors))[members], 0.95)
+    wrong, right = (
+        np.where(count > 1, betaincinv(np.maximum(count - 1, 1), n - count + 2, _PILOT_TAIL), 0)
+        for count in (errors, n - errors)
+    )
+    return np.clip(rates, wrong, 1 - right)

@@ -38,6 +38,9 @@ class Pilot:
     def count(self, values: Any) -> np.ndarray:
         return np.bincount(self.stratum, np.asarray(values, float), len(self.drawn))
 
+    def hits(self, label: Label) -> np.ndarray:
+        return self.count([each == label for each in self.reference])
+
     def disagreement(self) -> list[bool] | None:
         return None if self.mapped is None else [a != b for a, b in zip(self.mapped, self.reference)]
 

@@ -14,6 +14,7 @@ from ..progress import SILENT, Progress
 from .expectations import Quantity
 
 _CELLS_AT_ONCE = 4000  # repeats × strata
+_FORECAST_CELLS = 40_000
 _MAX_URN = 10**9  # numpy's limit for draws without replacement
 
 
@@ -100,13 +101,28 @@ def performance(repeats: Repeats, truth: float, confidence: float, se: float | N
     )
 
 
+def mean_margin(
+    population: Population, n: np.ndarray, labelled: np.ndarray | int, hits: np.ndarray | int, confidence: float
+) -> float:
+    """The margin that samples of `n` report on average, when `labelled` of their units are known to hold `hits`."""
+    repeats = int(np.clip(_FORECAST_CELLS // len(n), 50, 20_000))
+    more = np.random.default_rng(0).binomial((n - labelled).astype(np.int64), population.rate, (repeats, len(n)))
+    estimate, se, _ = _moments(population.share, population.units, n, (hits + more) / n)
+    return float(100 * z_value(confidence) * np.mean(se / np.where(estimate > 0, estimate, np.inf)))
+
+
+def _moments(share: np.ndarray, units: np.ndarray, n: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Estimates, their standard errors, and 1 / n with the finite population correction."""
+    inverse_n = np.where(n > 0, 1 / np.maximum(n, 1) - 1 / np.maximum(units, 1), 0).clip(0)
+    spread = np.where(n > 1, rates * (1 - rates) * n / np.maximum(n - 1, 1), 0.25)
+    return (share * rates).sum(axis=1), np.sqrt((share**2 * spread * inverse_n).sum(axis=1)), inverse_n
+
+
 def _estimated(
     share: np.ndarray, units: np.ndarray, n: np.ndarray, rates: np.ndarray, confidence: float, progress: Progress
 ) -> Repeats:
     share = np.broadcast_to(share, n.shape)
-    inverse_n = np.where(n > 0, 1 / np.maximum(n, 1) - 1 / np.maximum(units, 1), 0).clip(0)
-    spread = np.where(n > 1, rates * (1 - rates) * n / np.maximum(n - 1, 1), 0.25)
-    estimate = (share * rates).sum(axis=1)
+    estimate, se, inverse_n = _moments(share, units, n, rates)
     lower, upper = np.empty((2, len(n)))
     step = max(_CELLS_AT_ONCE // n.shape[1], 1)
     for start in range(0, len(n), step):
@@ -117,5 +133,4 @@ def _estimated(
         sizes = np.maximum(share[part], 1e-30)
         limits = score_limits(observed, possible, sizes, inverse_n[part], *HIT_MISS_OUTSIDE, confidence)
         lower[part], upper[part] = limits.lower, limits.upper
-    se = np.sqrt((share**2 * spread * inverse_n).sum(axis=1))
     return Repeats(estimate, se, np.minimum(lower, estimate), np.maximum(upper, estimate), n.sum(axis=1))

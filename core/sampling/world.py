@@ -115,4 +115,4 @@ def open_world(
                 progress.warn(f"{lost:,.1f} ha of {class_map.name} have no data in {truth.name}, and were left out.")
             yield world
         finally:
-            merged._idle.clear()  # Windows cannot delete an open file
+            merged.close()  # Windows cannot delete an open file
