@@ -129,3 +129,17 @@ def test_qgis_process_in_another_locale(processing, tmp_path, locale):
     command = [ROOT / "scripts" / "qgis_process", "run", "mapassay:assess", "--json", "--", *arguments]
     subprocess.run(command, env={**os.environ, "LC_ALL": locale, "LANG": locale}, check=True, capture_output=True)
     assert float(read_csv(output)[0]["area"]) == pytest.approx(21_158, abs=0.5)
+
+
+def test_geopackage_without_a_crs_is_not_taken_as_degrees(run, tmp_path):
+    values, sample = patchy_map(1), tmp_path / "sample.gpkg"
+    run(
+        "drawsample",
+        MAP=write_raster(tmp_path / "bare.tif", values, crs=None),
+        SIZE=60,
+        AREA_METHOD="planar",
+        OUTPUT=sample,
+    )
+    assert run("assess", SAMPLE=sample, REFERENCE_FIELD="map", MAP=write_raster(tmp_path / "map.tif", values))[
+        "OVERALL"
+    ] == pytest.approx(1)

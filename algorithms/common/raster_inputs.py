@@ -41,7 +41,9 @@ class RasterInput:
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL) if crs.isValid() else None
+    text = crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL) if crs.isValid() else ""
+    # A GeoPackage with no CRS reads as a valid "Undefined geographic SRS", which would take metres as degrees.
+    return None if text.partition("[")[2].lower().startswith('"undefined') else text or None
 
 
 def capture_rasters(parameter: str, value: Any, context: QgsProcessingContext) -> list[RasterInput]:

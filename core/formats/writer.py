@@ -11,6 +11,7 @@ import numpy as np
 
 from .numbers import readings
 
+_BUILT_IN = {int, bool, str, type(None)}
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -29,6 +30,11 @@ def plain_values(cells: Any) -> list[Any]:
         if cells.dtype.kind == "f" and np.isnan(cells).any():
             return np.where(np.isnan(cells), None, cells.astype(object)).tolist()  # type: ignore[call-overload]
         return cells.tolist()
+    kinds = set(map(type, cells))
+    if kinds <= _BUILT_IN:
+        return list(cells)
+    if kinds <= _BUILT_IN | {float}:
+        return [cell if cell == cell else None for cell in cells]
     return [_plain(cell) for cell in cells]
 
 
