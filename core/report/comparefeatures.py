@@ -59,7 +59,6 @@ def _draw_boxes(figure: Any, found: FeatureComparison, names: list[str], rows: i
             axes.hlines(code, box["whislo"], box["whishi"], charts.GREY, linewidth=1, zorder=1)
             axes.barh(code, box["q3"] - box["q1"], 0.6, box["q1"], color=charts.SKY, zorder=2)
             axes.vlines(box["med"], code - 0.3, code + 0.3, "#1c2329", zorder=3)
-            axes.plot(box["fliers"], [code] * len(box["fliers"]), ".", color=charts.GREY, markersize=3)
         charts.name_rows(axes, found.classes)
         axes.use_sticky_edges = False
         axes.tick_params(labelleft=place % _COLUMNS == 0)

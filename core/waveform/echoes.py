@@ -11,6 +11,7 @@ import numpy as np
 from .background import padding_samples
 from .batches import Batch
 from .fit import Fits, fit_waveforms
+from .model import by_kind
 from .search import Settings
 from .shape import alpha_of, density, kurtosis_of, peak_of
 
@@ -55,7 +56,7 @@ def decompose_batch(options: Options, batch: Batch) -> Decomposed:
     samples, padded = _recorded(batch.samples, options)
     fits = fit_waveforms(samples, np.minimum(batch.ceiling, options.saturation), options.settings)
     row, number = np.nonzero(np.arange(fits.echoes.shape[1]) < fits.count[:, None])
-    energy, mean, width, skewness = fits.echoes[row, number].T
+    energy, mean, width, skewness = by_kind(fits.echoes[row, number])
     mode, peak = peak_of(skewness)
     flag = _flags(fits, samples, row, mean + mode * width, width)
     spacing, pulse = batch.spacing[row], batch.pulse[row]

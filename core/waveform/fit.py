@@ -8,6 +8,7 @@ import numpy as np
 
 from .background import baseline_and_noise, saturated_samples
 from .batches import MIN_SAMPLES
+from .model import by_kind
 from .search import MAX_ECHOES, EchoSearch, Settings
 
 
@@ -51,7 +52,7 @@ def _fit_group(samples: np.ndarray, ceiling: np.ndarray, settings: Settings, fit
     search = EchoSearch(scaled, saturated, noise / height, settings)
     search.run()
     echoes = np.where(np.arange(MAX_ECHOES)[:, None] < search.count[:, None, None], search.echoes, np.nan)
-    ln_energy, mean, ln_width, skewness = echoes.transpose(2, 0, 1)
+    ln_energy, mean, ln_width, skewness = by_kind(echoes)
     fits.echoes[rows] = np.stack([np.exp(ln_energy) * height[:, None], mean, np.exp(ln_width), skewness], axis=2)
     fits.count[rows], fits.failed[rows], fits.noise[rows] = search.count, search.failed | search.crowded, noise
     fits.baseline[rows] = baseline + search.baseline * height

@@ -8,7 +8,7 @@ from math import log
 
 import numpy as np
 
-from .model import LN_ENERGY, LN_WIDTH, MEAN, SKEWNESS, echoes_of, packed, residuals
+from .model import LN_WIDTH, MEAN, SKEWNESS, by_kind, echoes_of, packed, residuals
 from .peaks import find_peaks, gaussian_start, smoothed
 from .shape import peak_of
 from .solver import Solution, solve
@@ -158,9 +158,9 @@ def _in_order(echoes: np.ndarray) -> np.ndarray:
 
 def _outline(echoes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The time and height of each echo's peak, and its width."""
-    mode, peak = peak_of(echoes[..., SKEWNESS])
-    width = np.exp(echoes[..., LN_WIDTH])
-    return echoes[..., MEAN] + mode * width, peak * np.exp(echoes[..., LN_ENERGY]) / width, width
+    ln_energy, mean, ln_width, skewness = by_kind(echoes)
+    (mode, peak), width = peak_of(skewness), np.exp(ln_width)
+    return mean + mode * width, peak * np.exp(ln_energy) / width, width
 
 
 def _unresolved(echoes: np.ndarray) -> np.ndarray:
@@ -190,7 +190,7 @@ def _with_split_echo(parameters: np.ndarray, misfit: np.ndarray) -> np.ndarray:
     distance = (np.abs(misfit).argmax(axis=1)[:, None] - echoes[..., MEAN]) * np.exp(-echoes[..., LN_WIDTH])
     chosen = np.abs(distance).argmin(axis=1)
     early = echoes[rows, chosen]
-    gap = 0.8 * np.exp(early[:, LN_WIDTH])
+    gap = 0.8 * np.exp(by_kind(early)[LN_WIDTH])
     early += (log(0.5), 0, log(0.6), 0)
     early[:, SKEWNESS] = 0
     late = early.copy()

@@ -10,7 +10,7 @@ from math import log
 
 import numpy as np
 
-from .model import LN_ENERGY, LN_WIDTH, MEAN, SKEWNESS, echoes_of, normal_equations, packed
+from .model import LN_ENERGY, LN_WIDTH, MEAN, SKEWNESS, echoes_of, normal_equations, packed, within
 from .shape import MAX_SKEWNESS
 
 MIN_WIDTH = 0.4  # samples
@@ -60,7 +60,7 @@ def solve(
             )
             if not len(rows):
                 break
-        trial = np.clip(here + step * _trusted_share(step, here), low[rows], high[rows])
+        trial = within(here + step * _trusted_share(step, here), low[rows], high[rows])
         step = trial - here
         promised = (step * (2 * products[:, :-1, -1] - (products[:, :-1, :-1] @ step[..., None])[..., 0])).sum(axis=1)
         found = normal_equations(trial, samples[rows], used[rows], skewed)
@@ -71,7 +71,7 @@ def solve(
             found[better, -1, -1],
             found[better],
         )
-        quality = np.clip(gain / np.maximum(promised, 1e-30), 0, 1)
+        quality = within(gain / np.maximum(promised, 1e-30), 0, 1)
         damping = np.maximum(damping * np.where(better, np.maximum(0.2, 1 - (2 * quality - 1) ** 3), growth), 1e-6)
         growth = np.where(better, 2.0, 2 * growth)
     converged = np.ones(len(best), bool)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 import uuid
 from collections.abc import Mapping
@@ -25,12 +26,18 @@ def crs_of(records: Mapping[int, bytes]) -> str | None:
         return None
     from ...raster.crs import spatial_reference
 
-    for text_of in (_stated_wkt, _wkt_of_keys):
+    for text_of in (_stated_wkt, _riegl_utm, _wkt_of_keys):
         with suppress(InputError):
             reference = spatial_reference(text_of(records))
-            if reference.IsProjected() or reference.IsGeographic():
+            if _is_usable(reference):
                 return _simplified(reference).ExportToWkt()
     return None
+
+
+def _is_usable(reference: Any) -> bool:
+    """Exports have been seen with angles in metres, and with every parameter of the projection at 0."""
+    is_on_earth = reference.IsProjected() or reference.IsGeographic()
+    return is_on_earth and reference.GetAngularUnits() < 0.02 and reference.GetProjParm("scale_factor", 1.0) > 0
 
 
 def _simplified(reference: Any) -> Any:
@@ -46,6 +53,12 @@ def _simplified(reference: Any) -> Any:
 
 def _stated_wkt(records: Mapping[int, bytes]) -> str:
     return records.get(WKT, b"").partition(b"\0")[0].decode("utf-8", "replace")
+
+
+def _riegl_utm(records: Mapping[int, bytes]) -> str:
+    """RIEGL's software names the zone in the keys' text, even where it leaves their numbers out."""
+    found = re.match(rb"UTM_(North|South) zone ([0-9]{1,2})\|WGS84\|", records.get(TEXTS, b""))
+    return f"EPSG:{(32600 if found[1] == b'North' else 32700) + int(found[2])}" if found else ""
 
 
 def _wkt_of_keys(records: Mapping[int, bytes]) -> str:
