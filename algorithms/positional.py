@@ -107,5 +107,11 @@ def _arrow(colour: str, scale: float) -> QgsLineSymbol:
     arrow.subSymbol().symbolLayer(0).setStrokeColor(QColor(colour))
     longer = f"extend($geometry, 0, {scale - 1:.0f} * length($geometry))"
     generator = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": longer, "SymbolType": "Line"})
-    generator.setSubSymbol(QgsLineSymbol([arrow]))
-    return QgsLineSymbol([generator])
+    generator.setSubSymbol(_line_symbol(arrow))
+    return _line_symbol(generator)
+
+
+def _line_symbol(symbol_layer: Any) -> QgsLineSymbol:
+    symbol = QgsLineSymbol()  # given the layer in a list, QGIS 3.22 does not take it over, and crashes later
+    symbol.changeSymbolLayer(0, symbol_layer)
+    return symbol

@@ -19,8 +19,9 @@ _FEWEST_TRIED, _MOST_TRIED = 8, 1024  # neighbours
 _STEP = 2**0.5  # between the bandwidths that are tried
 _GAUSSIAN_REACH = 5.0  # standard deviations; the kernel is 4e-6 there
 _GAUSSIAN_SUPPORT = 3.0
-_ALWAYS_NEAR = 256  # units that are never cut off, so that a small sample is exact
-_PLACES_AT_ONCE = 64
+_ALWAYS_NEAR = 256  # units; a sample as small as this is not worth searching
+_UNITS_AT_ONCE = 64
+_PAIRS_AT_ONCE = 2**15  # of places and units: few enough for the processor's cache
 _MAX_PAIRS = 2**21
 _SPACING_NEIGHBOUR = 5
 
@@ -80,7 +81,7 @@ class Smoother:
 
     def left_out(self, bandwidths: Sequence[float], progress: Progress = SILENT) -> np.ndarray:
         """(bandwidths, units): each unit's estimate from the units of other clusters."""
-        groups = self._groups(self.tree)
+        groups = _groups(self.tree, max(8, min(_UNITS_AT_ONCE, _MAX_PAIRS // len(self.draw))))
         estimates = np.empty((len(bandwidths), len(self.draw)))
         found = run_in_order(partial(self._left_out, bandwidths), groups, len(groups), progress=progress)
         for rows, values in zip(groups, found):
@@ -94,54 +95,43 @@ class Smoother:
     def at(self, places: np.ndarray, bandwidth: float, progress: Progress = SILENT) -> np.ndarray:
         """(2, places): the estimate, and Kish's (1965) effective sample size."""
         values = np.empty((2, len(places)))
-        for rows in self._groups(cKDTree(places)):
+        neighbours = len(self._near(places[[len(places) // 2]], bandwidth, 0)[0])
+        size = int(np.clip(_PAIRS_AT_ONCE // neighbours, 32, 512))
+        for rows in _groups(cKDTree(places, leafsize=size, balanced_tree=False), size):
             progress.check()
             near, squares = self._near(places[rows], bandwidth, 0)
-            kernel = self._kernel(squares, bandwidth)
-            weight = self.weight[near]
-            total = kernel @ weight
-            values[0, rows] = kernel @ (weight * self.right[near]) / total
-            values[1, rows] = total**2 / (np.square(kernel, out=kernel) @ weight**2)
+            kernel, weight = self._kernel(squares, bandwidth), self.weight[near]
+            total = _sums(kernel, weight)
+            values[0, rows] = _sums(kernel, weight * self.right[near]) / total
+            values[1, rows] = total**2 / _sums(np.square(kernel, out=kernel), weight**2)
         return values
 
     @cached_property
     def _largest_draw(self) -> int:
         return int(np.bincount(self.draw).max())
 
-    def _groups(self, tree: Any) -> list[np.ndarray]:
-        """Small sets of places that lie together, so that they share their neighbours."""
-        size = int(np.clip(_MAX_PAIRS // len(self.draw), 8, _PLACES_AT_ONCE))
-        groups, nodes = [], [tree.tree]
-        while nodes:
-            node = nodes.pop()
-            if node.children > size and node.lesser is not None:
-                nodes += [node.lesser, node.greater]
-            else:
-                groups += np.array_split(tree.indices[node.start_idx : node.end_idx], -(-node.children // size))
-        return groups
-
     def _left_out(self, bandwidths: Sequence[float], rows: np.ndarray) -> np.ndarray:
         near, squares = self._near(self.positions[rows], max(bandwidths), self._largest_draw)
         squares[self.draw[rows, None] == self.draw[near]] = np.inf
-        terms = np.column_stack([self.weight[near] * self.right[near], self.weight[near]])
         estimates = np.empty((len(bandwidths), len(rows)))
         for i in np.argsort(bandwidths)[::-1]:
-            kernel = self._kernel(squares, bandwidths[i])
-            estimates[i] = np.divide(*(kernel @ terms).T)
-            if len(terms) > _ALWAYS_NEAR:  # a narrower kernel needs only the units that this one reached
+            kernel, weight = self._kernel(squares, bandwidths[i]), self.weight[near]
+            estimates[i] = _sums(kernel, weight * self.right[near]) / _sums(kernel, weight)
+            if len(near) > _ALWAYS_NEAR:  # a narrower kernel needs only the units that this one reached
                 reached = kernel.max(axis=0) > (np.exp(-0.5 * _GAUSSIAN_REACH**2) if self.gaussian else 0)
-                squares, terms = squares[:, reached], terms[reached]
+                squares, near = squares.compress(reached, axis=1), near[reached]
         return estimates
 
     def _near(self, places: np.ndarray, bandwidth: float, extra: int) -> tuple[np.ndarray, np.ndarray]:
         """The units that can count for any of these places, and their squared distances (places, units)."""
-        centre = places.mean(axis=0)
-        squares = cdist(centre[None], self.positions, "sqeuclidean")[0]
-        needed = min(max(0 if self.gaussian else int(bandwidth), _ALWAYS_NEAR) + extra, len(squares) - 1)
-        spread = cdist(centre[None], places).max()
-        tail = _GAUSSIAN_REACH * bandwidth if self.gaussian else 0
-        radius = np.hypot(np.sqrt(np.partition(squares, needed)[needed]) + spread, tail) + spread
-        near = np.flatnonzero(squares <= radius**2 * (1 + 1e-9))
+        near = np.arange(len(self.draw))
+        if len(near) > _ALWAYS_NEAR:
+            centre = places.mean(axis=0, keepdims=True)
+            spread, squares = cdist(centre, places).max(), cdist(centre, self.positions, "sqeuclidean")[0]
+            last = min((0 if self.gaussian else int(bandwidth)) + extra, len(near) - 1)
+            tail = _GAUSSIAN_REACH * bandwidth if self.gaussian else 0
+            radius = np.hypot(np.sqrt(np.partition(squares, last)[last]) + spread, tail) + spread
+            near = near[squares <= radius**2 * (1 + 1e-5)]
         return near, cdist(places, self.positions[near], "sqeuclidean")
 
     def _kernel(self, squares: np.ndarray, bandwidth: float) -> np.ndarray:
@@ -154,6 +144,22 @@ class Smoother:
         kernel = squares / -(np.partition(squares, last, axis=1)[:, last, None] * (1 + 1e-6) + 1e-12)
         kernel += 1
         return np.square(np.maximum(kernel, 0, out=kernel), out=kernel)
+
+
+def _groups(tree: Any, size: int) -> list[np.ndarray]:
+    """Sets of at most `size` points that lie together, so that they share their neighbours."""
+    groups, nodes = [], [tree.tree]
+    while nodes:
+        node = nodes.pop()
+        if node.children > size and node.lesser is not None:
+            nodes += [node.lesser, node.greater]
+        else:
+            groups += np.array_split(tree.indices[node.start_idx : node.end_idx], -(-node.children // size))
+    return groups
+
+
+def _sums(kernel: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return np.einsum("pu,u->p", kernel, weight)  # not @, whose own threads would fight with ours
 
 
 def _ladder(low: float, high: float) -> list[float]:

@@ -14,6 +14,10 @@ from .design import Design
 from .estimate import Estimate, wald
 from .local import LEAST_NEIGHBOURS, Smoother
 
+# Standard errors. Where errors have no pattern, smoothing loses on average, so a gain this large arises in
+# under 5% of samples, even after the choice of bandwidth (benchmarks/local_accuracy.py).
+_CLEAR_GAIN = 1.3
+
 
 class Skill(NamedTuple):
     """Leave-one-out Brier (1950) scores, weighted by the design. Lower is better."""
@@ -25,7 +29,7 @@ class Skill(NamedTuple):
 
     @property
     def beats_constant(self) -> bool:
-        return self.gain.lower > 1e-12
+        return self.gain.estimate > _CLEAR_GAIN * self.gain.se + 1e-12
 
     @property
     def share_explained(self) -> float:

@@ -145,8 +145,9 @@ def _in_quadrature(rmse: Estimate, reference_rmse: float | None) -> float:
 def _bias_and_rmse(errors: np.ndarray, confidence: float) -> tuple[Estimate, Estimate]:
     ones = np.ones(len(errors))
     independent = Design([Name("all")], np.zeros(len(errors), int), ones, ones, np.zeros(1), nan)
-    bias, mse = skewed_ratios(independent, np.array([errors, errors**2]), ones, confidence)
-    return bias, root(mse)
+    terms = np.array([errors, np.abs(errors), errors**2])
+    bias, mae, mse = skewed_ratios(independent, terms, ones, [False, False, True], confidence)
+    return bias, root(mse, mae)
 
 
 def _blunders(errors: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import stdtrit
 
@@ -9,14 +11,18 @@ from .design import Design, group_sums
 from .estimate import Estimate, z_value
 
 _LEAST_FREEDOM = 2.0
+# A sample understates a long tail. This is about the least factor that keeps RMSE's level in value_coverage.py.
+_SKEWNESS_FACTOR = 1.3
 
 
-def skewed_ratios(design: Design, y: np.ndarray, x: np.ndarray, confidence: float = 95) -> list[Estimate]:
+def skewed_ratios(
+    design: Design, y: np.ndarray, x: np.ndarray, are_squares: Sequence[bool], confidence: float = 95
+) -> list[Estimate]:
     """Σwy / Σwx for each row of (figures, units), with the usual standard error and an asymmetric interval.
 
-    A sample that misses a long tail has both a low estimate and a low standard error. So the limit on
-    the side of the tail comes from Hall's (1992) transformation of Student's t, with Satterthwaite's (1946)
-    degrees of freedom. The other limit is the plain t limit. A figure from one draw has no standard error.
+    A sample that misses a long tail has both a low estimate and a low standard error. So Student's limit on the
+    side of the tail moves out by the Cornish–Fisher term (Johnson 1978). Squares have far longer tails, and take
+    Hall's (1992) transformation with Satterthwaite's (1946) degrees of freedom. One draw gives no standard error.
     """
     z_value(confidence)
     y, x = np.broadcast_arrays(np.asarray(y, float), np.asarray(x, float))
@@ -27,9 +33,11 @@ def skewed_ratios(design: Design, y: np.ndarray, x: np.ndarray, confidence: floa
     se = np.where(draws > 1, se, np.nan)
     freedom = np.clip(draws - 1, 1, design.degrees_of_freedom)
     near, t = stdtrit(np.array([freedom, np.minimum(freedom, tail_freedom)]), 0.5 + confidence / 200)
-    a = np.maximum(np.abs(skewness), 1e-6) / 3
-    far = (1 - np.cbrt(1 - 3 * a * (t + a / 2))) / a
-    far = np.maximum(far / (1 + far * se * _bottom_growth(design, residual * np.sign(skewness)[:, None], x)), t)
+    a = np.maximum(_SKEWNESS_FACTOR * np.abs(skewness), 1e-6) / 3
+    hall = (1 - np.cbrt(1 - 3 * a * (t + a / 2))) / a
+    growth = _bottom_growth(design, residual * np.sign(skewness)[:, None], x)
+    hall = np.maximum(hall / (1 + hall * se * growth / 2), t)  # the bottom's mean on the way to the limit
+    far = np.where(are_squares, hall, near + np.abs(skewness) * (2 * near**2 + 1) / 6)
     lower = estimate - np.where(skewness < 0, far, near) * se
     upper = estimate + np.where(skewness < 0, near, far) * se
     return [Estimate(*row) for row in np.column_stack([estimate, se, lower, upper]).tolist()]

@@ -58,11 +58,12 @@ def estimate_errors(
     top, bottom = _ratio_terms(mapped, reference, weight)
     y = np.vstack([top, reference, reference]) * part
     x = np.vstack([bottom * part, part, np.ones(len(part))])
-    me, mae, mse, unexplained, discordance, mean, total = skewed_ratios(design, y, x, confidence)
+    are_squares = [False, False, True, True, True, False, False]
+    me, mae, mse, unexplained, discordance, mean, total = skewed_ratios(design, y, x, are_squares, confidence)
     return Errors(
         me=me,
         mae=Estimate(mae.estimate, mae.se, max(mae.lower, 0.0), mae.upper),
-        rmse=root(mse),
+        rmse=root(mse, mae),
         r2=_one_minus(unexplained, inf),
         ccc=_one_minus(discordance, 2.0),
         reference_mean=mean,
@@ -78,11 +79,11 @@ def difference_estimate(map_mean: float, me: Estimate) -> Estimate:
     return Estimate(map_mean - me.estimate, me.se, map_mean - me.upper, map_mean - me.lower)
 
 
-def root(square: Estimate) -> Estimate:
-    """RMSE from MSE: the limits carry over, and the standard error is the delta method's."""
+def root(square: Estimate, absolute: Estimate) -> Estimate:
+    """RMSE from MSE: the standard error is the delta method's, and the lower limit is at least that of MAE."""
     value = sqrt(square.estimate)
     se = square.se / (2 * value) if value else square.se
-    return Estimate(value, se, sqrt(max(square.lower, 0.0)), sqrt(square.upper))
+    return Estimate(value, se, max(sqrt(max(square.lower, 0.0)), absolute.lower), sqrt(square.upper))
 
 
 def _ratio_terms(mapped: np.ndarray, reference: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

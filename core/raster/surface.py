@@ -85,7 +85,7 @@ class Surface:
             values[:2, needed] = self.smoother.at(places[needed], self.bandwidth, progress)
         values = values.reshape(3, len(rows), len(cols))
         if step > 1:
-            values = _interpolation(rows) @ values @ _interpolation(cols).T
+            values = _interpolated(_interpolated(values, rows, 1), cols, 2)
         values[0] = values[0].clip(0, 1)
         return np.where(values[2] <= support, values[:2], np.nan)
 
@@ -122,6 +122,9 @@ def _nodes(length: int, step: int) -> np.ndarray:
     return np.unique(np.append(np.arange(0, length, step), length - 1))
 
 
-def _interpolation(nodes: np.ndarray) -> np.ndarray:
-    """(cells, nodes): the weights of linear interpolation."""
-    return np.column_stack([np.interp(np.arange(nodes[-1] + 1), nodes, each) for each in np.eye(len(nodes))])
+def _interpolated(values: np.ndarray, nodes: np.ndarray, axis: int) -> np.ndarray:
+    """Linearly, from the nodes to every cell along an axis."""
+    position = np.interp(np.arange(nodes[-1] + 1), nodes, np.arange(len(nodes)))
+    before = np.minimum(position.astype(int), len(nodes) - 2)
+    share = (position - before).reshape(-1, *[1] * (values.ndim - 1 - axis))
+    return values.take(before, axis) * (1 - share) + values.take(before + 1, axis) * share

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..errors import listed
 from ..estimation.estimate import Estimate
 from ..estimation.position import PositionalAccuracy
 from ..formats.metrics import Metric, metrics_table
@@ -28,8 +29,8 @@ def position_cautions(pairs: Pairs, result: PositionalAccuracy) -> list[str]:
         )
     if flagged := [label for label, flag in zip(pairs.ids, result.blunder | result.blunder_z) if flag]:
         cautions.append(
-            f"{len(flagged):,} point(s) look like blunders, and are flagged in the error vectors. They count in "
-            "every figure: check them, and remove one only if you find the cause."
+            f"These ids look like blunders: {listed(flagged)}. They are flagged, but count in every figure. "
+            "Check them, and remove a point only if you find the cause."
         )
     return cautions
 
