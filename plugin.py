@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QCoreApplication, QLocale, Qt, QTranslator
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
@@ -22,6 +22,9 @@ class MapAssayPlugin:
         self.provider: MapAssayProvider | None = None
         self.action: Any = None
         self.dock: Any = None
+        self.translator = QTranslator()
+        if self.translator.load(QLocale(QgsApplication.locale()), "mapassay", "_", str(PLUGIN_FOLDER / "i18n")):
+            QCoreApplication.installTranslator(self.translator)
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -63,4 +66,5 @@ class MapAssayPlugin:
             self.action.deleteLater()
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
+        QCoreApplication.removeTranslator(self.translator)
         self.provider = self.action = self.dock = None

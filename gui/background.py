@@ -36,6 +36,12 @@ class Background(QObject):
         if self._latest is not None:
             self._latest.cancel()
 
+    def finish(self) -> None:
+        """Wait until the thread has let go of its files."""
+        self.forget()
+        self._pool.submit(bool).result()
+        self._latest = None
+
     def _collect(self) -> None:
         if self._latest.done():
             self._timer.stop()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsRasterLayer, QgsVectorLayer
-from qgis.PyQt.QtCore import QEvent, Qt, QUrl, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, Qt, QTimer, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QCheckBox, QFrame, QMenu, QScrollArea, QWidget
 
@@ -98,6 +98,7 @@ class Panel(QWidget):
         self._remember()
         self._watch([])
         self.imagery.views.stop()
+        self.imagery.profile.stop()
         if self._style:
             self._style.lift()
 
@@ -161,10 +162,10 @@ class Panel(QWidget):
         w.add_action(menu, tr("Open the labels' folder"), partial(QDesktopServices.openUrl, folder))
 
     def _open_algorithm(self, name: str) -> None:
-        from processing import createAlgorithmDialog
+        from processing import execAlgorithmDialog
 
-        dialog = createAlgorithmDialog(f"mapassay:{name}", {"SAMPLE": self.layer})
-        dialog.show()
+        # It returns only when the dialog closes, and by then this panel may be gone.
+        QTimer.singleShot(0, partial(execAlgorithmDialog, f"mapassay:{name}", {"SAMPLE": self.layer}))
 
     def _set_blind(self) -> None:
         if self._style:

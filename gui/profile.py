@@ -57,6 +57,12 @@ class ProfileChart(QWidget):
             profile = self._profile
             self._reader.request(lambda: profile().at(point, crs))
 
+    def stop(self) -> None:
+        """Closes the rasters. One that outlives GDAL crashes QGIS as it exits."""
+        self._reader.finish()
+        if self.layer_ids:
+            self._profile.cache_clear()
+
     def _show(self, series: Series) -> None:
         if any(map(isfinite, series.values)):
             self.series = series

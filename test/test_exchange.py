@@ -83,6 +83,23 @@ def test_sepal_points_and_areas(run, tmp_path):
     assert rows(result["CLASSES"])[1]["area"] == exactly(EXPECTED["area_ha"]["2"]["estimate"])
 
 
+def test_a_half_labelled_acatama_export(run, tmp_path, hectares):
+    records = [
+        {"ID": each["id"], "Label": "", "Is labeled as": each["ref"], "In thematic map as": each["map"], "Match": ""}
+        for each in POINTS
+    ]
+    export = write_csv(tmp_path / "export.csv", [*records, {**dict.fromkeys(records[0], ""), "ID": 13}])
+    check_estimates(run("assess", SAMPLE=export, STRATA=hectares, CLASSES=MEMORY))
+    assert run("label", SAMPLE=export, LABELS=export)["UNLABELLED"] == 1
+
+
+def test_column_names_in_other_spellings(run, tmp_path, hectares):
+    for name in ("ceo_sample.csv", "ceo_plot.csv"):
+        header, body = (PEERS / name).read_text(encoding="utf-8-sig").split("\n", 1)
+        (tmp_path / name).write_text(f"{header.replace('_', ' ').title()}\n{body}")
+        check_estimates(run("assess", SAMPLE=tmp_path / name, STRATA=hectares, CLASSES=MEMORY))
+
+
 def test_names_against_codes_point_to_the_legend(refused, tmp_path):
     areas = write_csv(tmp_path / "areas.csv", [{"class": code, "area_ha": 10} for code in (1, 2, 5)])
     assert "LEGEND" in refused("assess", SAMPLE=PEERS / "ceo_sample.csv", STRATA=areas)

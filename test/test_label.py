@@ -97,6 +97,25 @@ def test_field_points_within_a_distance_on_the_ground(run, tmp_path):
     assert "took the nearest (1): 3" in result["log"] and "agreement' (1): 4" in result["log"]
 
 
+def test_geotagged_photos(run, processing, tmp_path):
+    from osgeo import gdal
+
+    for name, seconds in (("forest", 0), ("water", 36), ("untagged", None)):
+        picture = gdal.GetDriverByName("MEM").Create("", 8, 8)
+        place = {
+            "Latitude": "(60) (0) (0)",
+            "LatitudeRef": "N",
+            "Longitude": f"(10) (0) ({seconds})",
+            "LongitudeRef": "E",
+        }
+        picture.SetMetadata({f"EXIF_GPS{key}": value for key, value in place.items() if seconds is not None})
+        gdal.GetDriverByName("JPEG").CreateCopy(str(tmp_path / f"{name}.jpg"), picture)
+    photos = processing.run("native:importphotos", {"FOLDER": str(tmp_path), "OUTPUT": MEMORY})["OUTPUT"]
+    sample = write_csv(tmp_path / "s.csv", [{"id": i, "lon": 10.0001 + i / 100, "lat": 60} for i in range(3)])
+    result = run("label", SAMPLE=sample, REFERENCE_LAYER=photos, LABEL_FIELD="filename", OUTPUT=MEMORY)
+    assert references(result) == ["forest", "water", None]
+
+
 def test_bad_input_names_the_cause(refused, sample, tmp_path):
     def message(records, **more):
         labels = write_csv(tmp_path / "labels.csv", records)

@@ -262,6 +262,18 @@ def test_time_profile_is_read_off_the_gui_thread(dock, sample, tmp_path, monkeyp
     assert chart.series is None
 
 
+def test_imagery_can_be_removed_from_the_project_meanwhile(dock, sample, tmp_path):
+    view = open_panel(dock, sample, "Ana").imagery.views.all[0]
+    QgsProject.instance().removeMapLayer(view.canvas.layers()[0])
+    press(dock, "1")
+    view.set_layers([add_layer(tmp_path / "picture.tif")])
+    dock.show_start()
+    QgsProject.instance().clear()
+    (tmp_path / "picture.tif").unlink()
+    dock.widget().resume_button.click()
+    assert unit(dock.panel) == 2 and "could not be opened again: picture" in dock.panel.notice.text()
+
+
 def test_nearest_photo(dock, sample, tmp_path):
     records = []
     for row, colour in zip(rows(sample), ("red", "blue")):

@@ -67,7 +67,9 @@ def plots_of_percentages(
 
 
 def _percentages(table: Table, question: str | None, parameter: str) -> tuple[list[Label | None], np.ndarray]:
-    questions = list(dict.fromkeys(found[1] for name in table.columns if (found := _ANSWER.fullmatch(name))))
+    questions = list(
+        {column_key(found[1]): found[1] for found in map(_ANSWER.fullmatch, table.columns) if found}.values()
+    )
     question = question or only_question(table, questions, parameter)
     columns = {
         name: name[cut.end() :]

@@ -35,7 +35,7 @@ class Layout:
 _CEO_NAMES = {"id": ("plotid", "plot_id"), "interpreter": ("email",), "time": ("collection_time",)}
 _CEO_OWN = re.compile(
     r"(pl|smpl|imagery|used|flagged|confidence|center|sample)(_.*)?|(plot|sample)_?id|lon|lat|email|shape|size_m"
-    r"|collection_time|analysis_duration|analyses|.*securewatch.*|guest interpreters|fid",
+    r"|collection_time|analysis_duration|analyses|.*securewatch.*|guest_interpreters|fid",
     re.IGNORECASE,
 )
 CEO_SAMPLES = Layout(
@@ -80,7 +80,7 @@ def with_our_names(table: Table) -> Table:
     layout = layout_of(table)
     if layout is None:
         return table
-    extras = {name[3:]: cells for name, cells in table.columns.items() if name.lower().startswith("pl_")}
+    extras = {name[3:]: cells for name, cells in table.columns.items() if re.match("pl[_ ]", name, re.IGNORECASE)}
     named = table.with_columns({name: cells for name, cells in extras.items() if not table.find(name)})
     names = {"map": _MAP_COLUMNS, **layout.names}
     named = named.with_columns(
@@ -106,7 +106,7 @@ def answer_column(table: Table, layout: Layout | None, chosen: str | None, param
     if found := table.find(*(layout.answers if layout else ()), *usual, None if layout else "class"):
         return found
     if layout:
-        others = [name for name in table.columns if not layout.own.fullmatch(name)]
+        others = [name for name in table.columns if not layout.own.fullmatch(re.sub(r"[\s-]+", "_", name))]
     else:
         others = [name for name in table.columns if column_key(name) not in ("id", "fid", "interpreter")]
         others = [name for name in others if column_key(name) not in (*map(column_key, _MAP_COLUMNS), "stratum")]

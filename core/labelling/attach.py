@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from ..sample.stored import class_names
 from .journal import time_text
 from .reading import Reading, label_cells
 from .votes import Vote, Votes, labels_of, tell
+
+_OURS = ("label_by", "label_time", "label_conf", "label_note", "disputed")  # an old value goes with an old label
 
 
 def unit_names(sample: Table, id_field: str | None = None) -> list[Any]:
@@ -72,11 +75,11 @@ def attach(
     tell(progress, f"Ids whose existing label differs and {outcome}", ids(differs))
     tell(progress, "Ids that have no label", ids(label is None for label in labels))
     if reading.kind == "classes":
-        check_spelling(sample, labels, reading.legend, progress)
+        _check_spelling(sample, labels, reading.legend, progress)
 
     columns: dict[str, Any] = {"reference": labels if reading.kind == "classes" else np.array(labels, float)}
     touched = [take or (label is None and bool(its)) for take, label, its in zip(taken, labels, votes)]
-    more = {**details(votes), **(origins or {}), "flagged": [1 if each else None for each in flagged]}
+    more = {**_details(votes), **(origins or {}), "flagged": [1 if each else None for each in flagged]}
     for name, cells in {**more, "disputed": [1 if each else None for each in disputed]}.items():
         before = plain_values(sample.columns[found]) if (found := sample.find(name)) else [None] * len(sample)
         merged = [new if is_new else old for old, new, is_new in zip(before, cells, touched)]
@@ -87,10 +90,7 @@ def attach(
     return sample.with_columns(columns)
 
 
-_OURS = ("label_by", "label_time", "label_conf", "label_note", "disputed")
-
-
-def details(votes: Votes) -> dict[str, list[str | None]]:
+def _details(votes: Votes) -> dict[str, list[str | None]]:
     """Who said so, when and how surely, as columns."""
 
     def joined(its: list[Vote], part: str) -> str | None:
@@ -99,10 +99,16 @@ def details(votes: Votes) -> dict[str, list[str | None]]:
         return "; ".join(dict.fromkeys(texts)) or None
 
     parts = {"label_by": "interpreter", "label_conf": "confidence", "label_note": "note", "label_time": "time"}
-    return {name: [joined(its, part) for its in votes] for name, part in parts.items()}
+    everyone = [vote for its in votes for vote in its]
+    return {
+        name: [joined(its, part) for its in votes]
+        if set(map(attrgetter(part), everyone)) - {None}
+        else [None] * len(votes)
+        for name, part in parts.items()
+    }
 
 
-def check_spelling(sample: Table, labels: list[Any], legend: Legend, progress: Progress) -> None:
+def _check_spelling(sample: Table, labels: list[Any], legend: Legend, progress: Progress) -> None:
     on_map = distinct(legend.apply(sample.labels("map"))) if sample.find("map") else []
     known = [*on_map, *(label for label in legend.classes if label is not None), *legend.classes.values()]
     for slip, meant in likely_slips(labels, known).items():

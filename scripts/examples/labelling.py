@@ -62,6 +62,10 @@ def make(folder):
         "sample.csv": [list(sample.columns), *zip(*map(plain_values, sample.columns.values()))],
         "ceo_samples.csv": export,
     }
+    write_tables(folder, tables)
+
+
+def write_tables(folder, tables):
     for name, rows in tables.items():
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
             write_rows(file, rows)
