@@ -97,6 +97,8 @@ class Raster:
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """The window's values, scaled and offset, and which of them are data."""
         values, unmasked = self.read_masked(window)
+        if isinstance(unmasked, bool):  # numpy is slow to combine an array with one bool
+            return values, self.is_data(values) if unmasked else np.zeros(values.shape, bool)
         return values, self.is_data(values) & unmasked
 
     def read_masked(self, window: Window) -> tuple[np.ndarray, np.ndarray | bool]:
