@@ -60,7 +60,7 @@ class Allocate(Algorithm):
             p.text("EXPECTED_UA", tr("Expected user's accuracy (one value, or one for each stratum)")),
             p.table("PILOT", tr("Pilot: a labelled sample from these strata"), optional=True),
             *p.advanced(
-                p.integer("MINIMUM", tr("Fewest units in a stratum (empty: 50 if balanced, 20 if optimal)"), low=1),
+                p.integer("MINIMUM", tr("Fewest units in a stratum (empty: up to 50 if balanced)"), low=1),
                 p.text("COUNTS", tr("Units in each stratum, comma-separated, for a custom allocation")),
                 p.text("EXPECTED_SD", tr("Expected standard deviation of a value (one, or one for each stratum)")),
                 p.field("REFERENCE_FIELD", tr("Reference column of the pilot"), "PILOT", "reference"),

@@ -53,6 +53,13 @@ def test_methods(run, options, wanted):
     assert counts(run("allocate", STRATA=OLOFSSON / "strata.csv", OUTPUT=MEMORY, **options)) == wanted
 
 
+def test_optimal_allocation_reaches_olofssons_target_with_many_small_strata():
+    areas = {1: 900.0, 2: 95.0, **dict.fromkeys(range(3, 8), 1.0)}
+    assert allocate(areas, target_se=0.015, method="optimal").se == pytest.approx(0.015, rel=0.01)
+    balanced = allocate(areas, target_se=0.015)
+    assert allocate(areas, size=balanced.size_to_reach_target()).se <= 0.015 < balanced.se
+
+
 def test_from_a_map(run, tmp_path):
     classes = patchy_map(1)
     classes[0, :3] = 9

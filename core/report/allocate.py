@@ -12,7 +12,6 @@ from . import charts
 from .page import render
 
 _STRATA_IN_CHART = 40
-_MISSED = 1.02  # a standard error further above its target than this is pointed out
 
 
 def allocate_report(allocation: Allocation) -> str:
@@ -31,7 +30,7 @@ def allocate_report(allocation: Allocation) -> str:
         names=names,
         methods=allocation.alternatives(),
         chart=chart,
-        misses_target=allocation.target_se is not None and allocation.se > _MISSED * allocation.target_se,
+        enough=allocation.size_to_reach_target(),
         default_accuracy=DEFAULT_ACCURACY,
         boundary_share=BOUNDARY_SHARE,
     )

@@ -24,6 +24,8 @@ from .simulation import Population, mean_margin
 
 METHODS = ("balanced", "proportional", "equal", "optimal", "custom")
 _CLASSES_FORECAST = 30
+_TARGET_FLOOR = 20  # guards against a wrong guess of where a class's errors lie
+_MISSED = 1.02  # a standard error further above its target than this is pointed out
 _PILOT_COLUMNS = ("n_pilot", "n_more")
 
 
@@ -97,6 +99,15 @@ class Allocation:
             labelled, hits = (pilot.labelled, pilot.hits(label)) if pilot else (0, 0)
             found[label] = mean_margin(truth, self.forecast.n, labelled, hits, self.confidence)
         return found
+
+    def size_to_reach_target(self) -> float | None:
+        """Where the textbook size misses `target_se` with this method: the size that does not (inf if none)."""
+        if self.target_se is None or self.se <= _MISSED * self.target_se:
+            return None
+        try:
+            return self.planner.size_for(self.method, [(self.overall, self.target_se)])
+        except InputError:
+            return np.inf
 
     def alternatives(self) -> dict[str, Forecast]:
         """What each method would give with as many units. A minimum holds for the chosen method alone."""
@@ -172,7 +183,8 @@ def allocate(
         classes = {label: class_share(label, share, makeup, accuracy, earlier) for label in (*targets, *others)}
         overall = overall_accuracy(share, accuracy, earlier)
     goals = [classes[label] for label in targets] or [overall]
-    planner = Planner(share, strata.units, goals, minimum, earlier.drawn if earlier else 0, target_margin is not None)
+    drawn, floor = earlier.drawn if earlier else 0, _TARGET_FLOOR if targets else 2
+    planner = Planner(share, strata.units, goals, minimum, drawn, target_margin is not None, floor)
 
     if method == "custom":
         n = _custom(_per_stratum(counts, "COUNTS", kept), size, strata, planner)
@@ -180,11 +192,13 @@ def allocate(
         if target_margin is not None:
             if not (targets or (of_values and earlier)):
                 raise InputError("TARGET_MARGIN is a percentage of a class's area. Set TARGET, or use TARGET_SE.")
-            size = planner.size_for(method, [abs(g.mean) * target_margin / 100 / z_value(confidence) for g in goals])
+            relative_se = target_margin / 100 / z_value(confidence)
+            size = planner.size_for(method, [(goal, abs(goal.mean) * relative_se) for goal in goals])
         elif target_se is not None:
             if not of_values and target_se >= 0.5:
                 raise InputError(f"TARGET_SE is a fraction, such as 0.01 for one percentage point; got {target_se:g}.")
-            size = planner.size_for(method, [target_se]) if of_values else planner.textbook_size(overall, target_se)
+            limits = [(overall, target_se)]
+            size = planner.size_for(method, limits) if of_values else planner.textbook_size(overall, target_se)
         n = planner.counts(method, int(size or 0))
     assumed = sd if of_values else accuracy
     return Allocation(

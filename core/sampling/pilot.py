@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..estimation.label_checks import check_classes
 from ..formats.table import Table
 from ..labels import Label, distinct, is_fraction, positions
 from ..sample.missing import check_repeats, check_whole
-from ..sample.stored import StoredDesign, read_stored_design
+from ..sample.stored import StoredDesign, class_names, read_stored_design
 from ..sample.strata import Strata
 from .makeup import Makeup
 
@@ -67,6 +67,7 @@ def read_pilot(table: Table, strata: Strata, makeup: Makeup, kind: str = "auto",
     mapped = table.labels("map") if table.find("map") else [makeup.classes[i] for i in stratum]
     if kind == "values" or (kind == "auto" and _are_values(reference, [*mapped, *makeup.classes])):
         return _pilot_of_values(table, column, drawn, stratum)
+    makeup = replace(makeup, names={**class_names(table), **makeup.names})
     resolved = {label: makeup.resolved(label) for label in {*table.classes(column), *mapped}}
     reference, mapped = [resolved[label] for label in reference], [resolved[label] for label in mapped]
     known = None not in compress(mapped, labelled)

@@ -12,7 +12,6 @@ from ..errors import InputError
 from .apportion import BALANCED_MINIMUM, MAX_SAMPLE_SIZE, with_floor
 from .expectations import Quantity
 
-OPTIMAL_MINIMUM = 20  # guards against a wrong prior
 _MINIMAX_STEPS = 200
 
 
@@ -24,11 +23,12 @@ class Planner:
     minimum: int | None = None
     drawn: np.ndarray | int = 0
     worst_first: bool = False  # with several goals, serve the least precise one and not their sum
+    optimal_floor: int = 2
 
     def counts(self, method: str, size: int) -> np.ndarray:
         strata = len(self.share)
         if method == "optimal":
-            weights, floor = self._neyman, min(max(size // (4 * strata), 2), OPTIMAL_MINIMUM)
+            weights, floor = self._neyman, min(max(size // (10 * strata), 2), self.optimal_floor)
         else:
             weights = np.ones(strata) if method == "equal" else self.share
             floor = BALANCED_MINIMUM if method == "balanced" else 2  # one unit gives no variance
@@ -45,12 +45,12 @@ class Planner:
             raise _out_of_reach()
         return max(size, self._smallest)
 
-    def size_for(self, method: str, limits: list[float]) -> int:
-        """The smallest size at which each goal's standard error is within its limit."""
+    def size_for(self, method: str, limits: list[tuple[Quantity, float]]) -> int:
+        """The smallest size at which each quantity's standard error is within its limit."""
 
         def is_enough(size: int) -> bool:
             n = self.counts(method, size)
-            return all(self.se(goal, n) <= limit * (1 + 1e-9) for goal, limit in zip(self.goals, limits))
+            return all(self.se(goal, n) <= limit * (1 + 1e-9) for goal, limit in limits)
 
         low = self._smallest
         high = int(min(MAX_SAMPLE_SIZE, np.inf if self.units is None else self.units.sum()))
