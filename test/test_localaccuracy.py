@@ -158,8 +158,8 @@ def test_memory_stays_small_and_cancel_stops_it():
 
     design, points, right = scattered(10_000)
     tracemalloc.start()
-    fit = fit_local(design, points, right, gaussian=True, bandwidth=300)
-    surface = Surface(surface_grid(points, None, None, 1000), fit.smoother, 300, np.asarray, None)
+    fit = fit_local(design, points, right, gaussian=True, bandwidth=700)
+    surface = Surface(surface_grid(points, None, None, 1000), fit.smoother, 700, np.asarray, None)
     assert surface.values().shape == (2, 1000, 1000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

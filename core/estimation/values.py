@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, nan, sqrt
 from typing import NamedTuple
 
@@ -60,9 +60,11 @@ def estimate_errors(
     x = np.vstack([bottom * part, part, np.ones(len(part))])
     are_squares = [False, False, True, True, True, False, False]
     me, mae, mse, unexplained, discordance, mean, total = skewed_ratios(design, y, x, are_squares, confidence)
+    if reference.min() >= 0:
+        mean, total = _not_negative(mean), _not_negative(total)
     return Errors(
         me=me,
-        mae=Estimate(mae.estimate, mae.se, max(mae.lower, 0.0), mae.upper),
+        mae=_not_negative(mae),
         rmse=root(mse, mae),
         r2=_one_minus(unexplained, inf),
         ccc=_one_minus(discordance, 2.0),
@@ -105,6 +107,10 @@ def _mean(values: np.ndarray, weight: np.ndarray) -> float:
     """Exact for a constant, whose variance must be 0 and not a rounding error."""
     origin = values[weight.argmax()]
     return float(origin + weight @ (values - origin) / weight.sum())
+
+
+def _not_negative(figure: Estimate) -> Estimate:
+    return replace(figure, lower=max(figure.lower, 0.0))
 
 
 def _one_minus(loss: Estimate, most: float) -> Estimate:

@@ -18,7 +18,7 @@ from .write import TILE, RasterWriter
 
 NODATA = -1.0
 _TILE = 128
-_NODES_PER_RADIUS = 24
+_NODES_PER_RADIUS = 18
 _NODES_PER_SUPPORT = 6
 _PROBE_STEP = 16
 _MARGIN = 0.03  # around the units, as a share of their extent
