@@ -153,7 +153,12 @@ def gain(repeats=200):
 def million():
     rows, samples = [], simulate(10_000, 1, gaps=(3, 6), length=80).samples.astype(np.float32)
     idle = whole_process(
-        "native:createconstantrasterlayer", EXTENT="0,1,0,1", TARGET_CRS="EPSG:4326", OUTPUT=CACHE / "idle.tif"
+        "native:createconstantrasterlayer",
+        EXTENT="0,1,0,1",
+        TARGET_CRS="EPSG:4326",
+        PIXEL_SIZE=1,
+        NUMBER=1,
+        OUTPUT=CACHE / "idle.tif",
     )
     for count in (100_000, 1_000_000):
         path = CACHE / f"waveforms_{count}.las"

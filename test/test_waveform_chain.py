@@ -166,7 +166,7 @@ def test_tuning_helps_and_never_sees_the_tested_rows(svm):
     from mapassay.core.species.comparison import compare_features
 
     rng = np.random.default_rng(3)
-    columns = {"plot": np.arange(240) % 2, "a": rng.uniform(0, 4, 240), "b": np.zeros(240)}
+    columns = {"plot": np.arange(240) % 2, "a": rng.uniform(0, 6, 240), "b": np.zeros(240)}
     columns["species"] = columns["a"].astype(int) % 2
 
     def compare(tune):

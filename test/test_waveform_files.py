@@ -198,11 +198,16 @@ def write_table(path, rows, separator=",", encoding="utf-8"):
     "rows, separator, encoding",
     [
         (SAMPLES, ",", "utf-8-sig"),
-        (SAMPLES, " ", "utf-8"),
+        ([[f"{value}.000" for value in row] for row in SAMPLES], " ", "utf-8"),
         ([range(128), *SAMPLES], "\t", "utf-16"),
         ([["Vol d'été"], [], HEADER, *SAMPLES[:3], [], HEADER, *SAMPLES[3:], [], ["From the archive"]], ",", "cp1252"),
         ([HEADER, *([f"{value},00" for value in row] for row in SAMPLES)], ";", "utf-8"),
         ([["", "Plot 2", *HEADER], *([i, "north", *row] for i, row in enumerate(SAMPLES))], ",", "utf-8"),
+        (
+            [["id", *HEADER], ["", *["mV"] * 128], *(["w", *row] for row in SAMPLES), ["Total", *sum(SAMPLES)]],
+            ",",
+            "utf-8",
+        ),
         ([HEADER, *([f"w{i}", *row] for i, row in enumerate(SAMPLES))], ",", "utf-8"),
         ([[i, *row] for i, row in enumerate(SAMPLES, 1)], ",", "utf-8"),
         ([sorted(HEADER), *SAMPLES[:, np.argsort(HEADER)]], ",", "utf-8"),

@@ -51,10 +51,11 @@ def _trained(training: Training, cost: float, gamma_factor: float) -> Callable[[
 
 def _tuned(training: Training, seed: int, progress: Progress) -> tuple[float, float]:
     """The settings that get the most right in a cross-validation within the training rows."""
-    count = min(INNER_FOLDS, len(np.unique(training.groups)))
+    groups = training.groups if np.ptp(training.groups) else np.arange(len(training.groups))  # a lone group is split
+    count = min(INNER_FOLDS, len(np.unique(groups)))
     if count < 2:
         return COSTS[0], GAMMA_FACTORS[0]
-    fold = assign_folds(training.classes, count, np.random.default_rng(seed), training.groups)
+    fold = assign_folds(training.classes, count, np.random.default_rng(seed), groups)
 
     def right(settings: tuple[float, float]) -> int:
         total = 0

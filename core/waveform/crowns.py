@@ -18,7 +18,7 @@ from .echoes import FAILED, OK
 
 ATTRIBUTES = {"amp": "amplitude", "enr": "energy", "wid": "width", "skw": "skewness", "kur": "kurtosis"}
 SUBSETS = ("all", "fst", "top")
-ECHO_COLUMNS = (*ATTRIBUTES.values(), "echo", "first", "flag", "x", "y", "z")
+ECHO_COLUMNS = (*ATTRIBUTES.values(), "echo", "first", "flag", "x", "y", "z", "crs")
 _PAIRS_AT_ONCE = 500_000  # of an echo and an edge
 # What is kept of an echo in a crown, until the treetops are known.
 _KEPT = np.dtype([("crown", "i4"), ("z", "f8"), ("first", "?"), ("sound", "?"), ("values", "f4", len(ATTRIBUTES))])

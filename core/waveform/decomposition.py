@@ -54,6 +54,8 @@ class Decomposition:
         found = [*self.source.cautions, *self.summary.cautions]
         if self.source.has_positions and not self.source.crs:
             found.append(f"{self.source.name} states no usable CRS, so the echoes have none. Set CRS to give them one.")
+        if self.source.has_positions and (unplaced := self.summary.counts["unplaced"]):
+            found.append(f"Echoes with no geometry, since their waveform has no position: {unplaced:,}.")
         return found
 
 
@@ -88,7 +90,7 @@ def decompose(
         from ..raster.crs import spatial_reference
 
         source = replace(source, crs=spatial_reference(crs).ExportToWkt())
-    settings = Settings(model == MODELS[0], threshold, ringing)
+    settings = Settings(model == MODELS[0], threshold, ringing, progress=progress if executor is None else SILENT)
     options = Options(settings, no_sample, source.kind == "table", inf if saturation is None else saturation)
     return Decomposition(source, options, executor, progress)
 

@@ -46,7 +46,9 @@ class Decomposed:
     columns: dict[str, np.ndarray]  # a row for each echo
     points: np.ndarray
     done: float
-    counts: Counter[str]  # waveforms, and those that are empty, short or padded, or have an echo with each flag
+    counts: Counter[
+        str
+    ]  # waveforms, and those that are empty, short or padded, or have an echo with each flag; unplaced echoes
     echo_counts: np.ndarray  # how many waveforms have 0, 1, 2, ... echoes
     by_waveform: np.ndarray  # of those with echoes: rms, Gaussian rms, noise, skewness of the outgoing pulse
     examples: list[Example]
@@ -88,9 +90,11 @@ def decompose_batch(options: Options, batch: Batch) -> Decomposed:
     worst = np.zeros(len(samples), int)
     np.maximum.at(worst, row, flag)
     points = batch.ray[row, :3] + mean[:, None] * batch.ray[row, 3:]
+    placed = np.isfinite(points).all(axis=1)
+    counts.update(unplaced=int((~placed).sum()))
     return Decomposed(
         columns,
-        np.where(np.isfinite(points).all(axis=1, keepdims=True), points, np.nan),
+        np.where(placed[:, None], points, np.nan),
         batch.done,
         counts,
         np.bincount(fits.count, minlength=fits.echoes.shape[1] + 1),

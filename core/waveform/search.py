@@ -8,6 +8,7 @@ from math import log
 
 import numpy as np
 
+from ..progress import SILENT, Progress
 from .model import LN_WIDTH, MEAN, SKEWNESS, by_kind, echoes_of, packed, residuals
 from .peaks import find_peaks, gaussian_start, smoothed
 from .shape import peak_of
@@ -29,6 +30,7 @@ class Settings:
     threshold: float = 4.5  # the least height of an echo, in standard deviations of the noise
     ringing: float = 0.08  # a bump behind an echo, lower than this share of it, is the receiver's
     single: bool = False  # an outgoing pulse is one echo, whatever its shape
+    progress: Progress = SILENT  # only to notice Cancel
 
 
 class EchoSearch:
@@ -55,6 +57,7 @@ class EchoSearch:
             rows = self._drop_weakest(rows)
         peaks = self.count.copy()
         for count in range(1, MAX_ECHOES):
+            self.settings.progress.check()
             rows = np.flatnonzero((self.count == count) & (self.room > count))
             if len(rows):
                 self._try_one_more(rows, self.parameters(rows, count))
@@ -80,6 +83,7 @@ class EchoSearch:
         """The rows with each number of echoes, and their parameters."""
         counts = self.count[rows]
         for count in np.unique(counts[counts > 0]):
+            self.settings.progress.check()
             yield rows[counts == count], self.parameters(rows[counts == count], count)
 
     def _fit(self, all_rows: np.ndarray) -> None:

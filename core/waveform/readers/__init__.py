@@ -35,7 +35,7 @@ def open_waveforms(
     if signature.startswith(b"PulseWavesPulse"):
         from .pulsewaves import open_pulsewaves
 
-        return open_pulsewaves(path)
+        return open_pulsewaves(path, progress)
     if signature.startswith(b"\x89HDF"):
         from .gedi import open_gedi
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
+from ...progress import Progress
 from ..batches import Source, Waveform, check_length
 from . import projection
 from .binary import BinaryFile, check_scaling, companion, record_layout
@@ -69,7 +70,7 @@ class _Header:
     descriptors: dict[int, _Descriptor]
 
 
-def open_pulsewaves(path: Path) -> Source:
+def open_pulsewaves(path: Path, progress: Progress) -> Source:
     with BinaryFile(path) as file:
         major, minor, size, pulses_at, count, form, pulse_size, compression, records = file.unpack(
             "<BBHqqI4xII8xI", 172
@@ -86,7 +87,7 @@ def open_pulsewaves(path: Path) -> Source:
             pulse_size, waves=("<i8", 8), anchor=(("<i4", 3), 16), target=(("<i4", 3), 28), descriptor=("u1", 44)
         )
         header = _Header(pulses_at, count, layout, scale, offset, descriptors)
-        waves_path = _check_pulses(path, file, header)
+        waves_path = _check_pulses(path, file, header, progress)
     return Source(
         file.name,
         f"PulseWaves {major}.{minor}",
@@ -147,7 +148,7 @@ def _is_sound(sampling: _Sampling) -> bool:
     )
 
 
-def _check_pulses(path: Path, file: BinaryFile, header: _Header) -> Path:
+def _check_pulses(path: Path, file: BinaryFile, header: _Header, progress: Progress) -> Path:
     """Refuses a damaged pair of files before any fitting. Gives the path of the .wvs."""
     waves_path = companion(path, ".wvs")
     if waves_path is None:
@@ -162,6 +163,7 @@ def _check_pulses(path: Path, file: BinaryFile, header: _Header) -> Path:
         if compression:
             raise _compressed(waves)
         for _, pulses in file.records(header.pulses_at, header.pulse_count, header.layout, "pulses"):
+            progress.check()
             pulses = pulses[pulses["descriptor"] > 0]
             if unknown := set(np.unique(pulses["descriptor"]).tolist()) - header.descriptors.keys():
                 raise file.damaged(f"its pulses use descriptor {min(unknown)}, which it does not define")

@@ -24,6 +24,7 @@ from ..batches import MIN_SAMPLES, NO_RAY, Source, Waveform, check_length
 RAY_COLUMNS = ("x", "y", "z", "dx", "dy", "dz")
 _ID_COLUMNS = ("id", "pulse", "pulseid", "shot", "shotnumber", "index", "fid")
 _OTHER_COLUMNS = {"", "crs", *RAY_COLUMNS, *_ID_COLUMNS}
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _HEAD_BYTES, _HEAD_ROWS, _CELLS_AT_ONCE = 2**20, 100, 50_000
 _MAX_LINE = 2**20  # characters
 _NUMBER_IN_TITLE = re.compile(r"[0-9]+(?:[.,][0-9]+)?")
@@ -78,7 +79,9 @@ class _Layout:
         cells = np.array([row + [""] * (width - len(row)) for _, row in rows], object)[:, columns].ravel()
         cells[cells == ""] = None
         numbers = np.repeat([number for number, _ in rows], len(columns)).tolist()
-        table = Table({title: cells.tolist()}, self.file.name, numbers, point_is_decimal=self.file.separator == ",")
+        # A point in every single cell is no thousands separator.
+        point_is_decimal = self.file.separator == "," or all("." in cell for cell in cells if cell)
+        table = Table({title: cells.tolist()}, self.file.name, numbers, point_is_decimal=point_is_decimal)
         return table.numbers(title).reshape(len(rows), len(columns))
 
 
@@ -129,7 +132,8 @@ def _layout(path: Path) -> tuple[_Layout, list[Row]]:
             "Give each waveform a row, and each sample a column."
         )
     above = [i for i in range(first) if sum(map(bool, head[i][1])) >= MIN_SAMPLES]
-    header, body = (head[above[-1]][1], head[above[-1] + 1 :]) if above else ([], head[first:])
+    header = max((head[i][1] for i in reversed(above)), key=lambda cells: len(set(cells)), default=[])  # not units
+    body = head[above[-1] + 1 if above else first :]
     if header and all(len(cells) == len(header) + 1 and cells[-1] for _, cells in body):
         header = ["", *header]  # as R's write.table leaves row names
     layout = _Layout(file, body[0][0], header, slice(0, None), {})
@@ -180,7 +184,7 @@ def _runs(layout: _Layout) -> Iterator[tuple[float, list[Row]]]:
     longest = len(layout.header)
     for done, (number, cells) in layout.file.rows():
         is_note = not any(cells[1:]) and " " in cells[0] and not readings(cells[0])
-        if number < layout.first_row or cells == layout.header or is_note:
+        if number < layout.first_row or cells == layout.header or is_note or column_key(cells[0]) in _TOTALS:
             continue
         if layout.header and any(cells[len(layout.header) :]):
             raise InputError(
