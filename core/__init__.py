@@ -16,6 +16,8 @@ _HOMES = {
     "combine_rasters": "scores.ensemble",
     "draw_sample": "sampling.draw",
     "evaluate_scores": "scores.evaluation",
+    "point_errors": "estimation.values",
+    "positional_accuracy": "estimation.position",
     "validate_predictions": "scores.validation",
     "Raster": "raster.source",
     "take_census": "raster.census",
