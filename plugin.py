@@ -29,7 +29,7 @@ class MapAssayPlugin:
     def initProcessing(self) -> None:
         if self.provider is None:
             self.provider = MapAssayProvider()
-            QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.register()
 
     def initGui(self) -> None:
         self.initProcessing()

@@ -39,7 +39,9 @@ def python(code, *missing):
 
 def test_every_algorithm_and_model_is_listed(algorithms):
     assert set(algorithms) == IDS | MODELS
-    assert all(algorithms[name].canExecute()[0] for name in MODELS)
+    assert all(
+        algorithms[name].canExecute()[0] and algorithms[name].destinationParameterDefinitions() for name in MODELS
+    )
 
 
 @pytest.mark.parametrize("name", sorted(IDS))
@@ -63,7 +65,7 @@ def test_plugin_loads_without_its_libraries_and_says_which_is_missing(processing
 from mapassay.algorithms.common.provider import MapAssayProvider
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsProcessingFeedback
 app, provider = QgsApplication([], False), MapAssayProvider()
-QgsApplication.processingRegistry().addProvider(provider)
+provider.register()
 print(len(provider.algorithms()))
 try:
     provider.algorithm("allocate").run({"SIZE": 5}, QgsProcessingContext(), QgsProcessingFeedback(), {}, False)

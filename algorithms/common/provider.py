@@ -5,13 +5,17 @@ from __future__ import annotations
 import pkgutil
 from importlib import import_module
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import PLUGIN_FOLDER, Algorithm
 
 
 class MapAssayProvider(QgsProcessingProvider):
+    def register(self) -> None:
+        QgsApplication.processingRegistry().addProvider(self)
+        self.refreshAlgorithms()
+
     def id(self) -> str:
         return "mapassay"
 
@@ -34,6 +38,8 @@ class MapAssayProvider(QgsProcessingProvider):
                 for each in vars(module).values():
                     if isinstance(each, type) and issubclass(each, Algorithm) and each.__module__ == module.__name__:
                         self.addAlgorithm(each())
+        if QgsApplication.processingRegistry().providerById(self.id()) is None:
+            return  # a model gets its outputs only if it can find its steps in the registry
         for path in sorted((PLUGIN_FOLDER / "workflows").glob("*.model3")):
             model = QgsProcessingModelAlgorithm()
             if model.fromFile(str(path)):

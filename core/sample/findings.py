@@ -14,6 +14,7 @@ from ..estimation.label_checks import likely_slips
 from ..labels import Label, distinct, positions
 from ..progress import SILENT, Progress
 from .legend import Legend
+from .parts import part_cautions
 from .survey import Survey
 
 FEW_UNITS = 30
@@ -148,9 +149,7 @@ def _share_bounds(survey: Survey, result: Assessment, right: np.ndarray, shares:
 
 
 def _cautions(survey: Survey, census_classes: list[Label], shares: bool) -> list[str]:
-    cautions = []
-    if survey.regions is not None and (outside := survey.regions.count(None)):
-        cautions.append(f"{outside:,} unit(s) lie in no region. They count for the whole map only.")
+    cautions = part_cautions(survey)
     if shares:
         return cautions
     on_map = distinct(survey.mapped, census_classes)
