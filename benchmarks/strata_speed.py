@@ -1,6 +1,6 @@
 """`buildstrata` with a buffer against GDAL's proximity on the same class, and the time of `comparedesigns`.
 
-Run `scripts/python benchmarks/strata_speed.py`. With `--size 36000`, GDAL takes minutes.
+Run `scripts/python benchmarks/strata_speed.py`. `--size` gives a quicker run on a smaller map.
 """
 
 import argparse
@@ -69,5 +69,5 @@ def main(size):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=12_000, help="pixels on each side of the map")
+    parser.add_argument("--size", type=int, default=MAPS["tiles"]["size"], help="pixels on each side of the map")
     main(parser.parse_args().size)

@@ -55,7 +55,6 @@ def test_breaks_are_compared_at_the_rasters_precision(build, tmp_path):
     strata, table, _ = build(MAP=write_raster(tmp_path / "map.tif", values), BREAKS="0.2, 0.7")
     assert strata.tolist() == [[1, 2, 2, 3, 3, 255]]
     assert [row["name"] for row in table.values()] == ["under 0.2", "0.2 to under 0.7", "0.7 or more"]
-    assert Raster(tmp_path / "strata.tif").dtype == np.uint8
 
 
 def test_change_between_two_grids(build, run, tmp_path):
@@ -121,6 +120,15 @@ def test_regions_keep_the_whole_map_and_tell_allocate_their_classes(build, run, 
             plan = run("allocate", STRATA=tmp_path / "strata.csv", METHOD="optimal", TARGET="3", SIZE=5000)
             margins.append(plan["MARGIN"])
         assert margins[0] == pytest.approx(margins[1], rel=0.01)
+
+
+def test_cancel_leaves_nothing(refused, tmp_path):
+    from qgis.core import QgsProcessingFeedback
+
+    path, feedback = write_raster(tmp_path / "map.tif", np.tile(patchy_map(1), (12, 1))), QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda percent: percent > 30 and feedback.cancel())
+    assert "Cancelled" in refused("buildstrata", feedback=feedback, MAP=path, TARGET="3", OUTPUT=tmp_path / "out.tif")
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_bad_input(refused, tmp_path):

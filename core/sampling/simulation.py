@@ -11,6 +11,7 @@ from ..estimation.estimate import Estimate, wald, z_value
 from ..estimation.proportions import HIT_MISS_OUTSIDE
 from ..estimation.score import score_limits
 from ..progress import SILENT, Progress
+from ..sample.plan import _MOST_UNSAMPLED
 from .expectations import Quantity
 
 _CELLS_AT_ONCE = 4000  # repeats × strata
@@ -76,15 +77,15 @@ def post_stratified_repeats(
     confidence: float = 95,
     progress: Progress = SILENT,
 ) -> Repeats:
-    """For samples that may miss a class. Such a class joins the largest one that has units."""
-    has_units = n.any(axis=1)
-    n, weight, hit_weight = n[has_units], weight[has_units], hit_weight[has_units]
-    sampled = n > 0
-    is_largest = np.arange(n.shape[1]) == (population.share * sampled).argmax(axis=1)[:, None]
-    share, units = (
-        sizes * sampled + is_largest * (~sampled @ sizes)[:, None] for sizes in (population.share, population.units)
+    """For samples that may miss a class, which then joins the largest one. If too much is missed, they all do."""
+    n, weight, hit_weight = (each[n.any(axis=1)] for each in (n, weight, hit_weight))
+    is_largest = np.arange(n.shape[1]) == (population.share * (n > 0)).argmax(axis=1)[:, None]
+    kept = (n > 0) & ((n == 0) @ population.share <= _MOST_UNSAMPLED)[:, None]
+    share, units, n, weight, hit_weight = (
+        sizes * kept + is_largest * (sizes * ~kept).sum(axis=1, keepdims=True)
+        for sizes in (population.share, population.units, n, weight, hit_weight)
     )
-    return _estimated(share, units, n, hit_weight / np.where(sampled, weight, 1), confidence, progress)
+    return _estimated(share, units, n, hit_weight / np.where(n > 0, weight, 1), confidence, progress)
 
 
 def performance(repeats: Repeats, truth: float, confidence: float, se: float | None = None) -> Performance:
