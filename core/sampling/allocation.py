@@ -10,19 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, listed
+from ..errors import InputError
 from ..estimation.estimate import Estimate, z_value
 from ..formats.table import Table
 from ..labels import ByLabel, Label, distinct
-from ..sample.strata import Strata, read_strata
-from .apportion import check_size
+from ..sample.strata import Strata
 from .expectations import LIGHT, Quantity, class_rates, class_share, mean_value, overall_accuracy
 from .makeup import Makeup, makeup_of
 from .pilot import Pilot, read_pilot
 from .planner import Planner
+from .request import METHODS, check_request, custom_counts, per_stratum, strata_from, with_area
 from .simulation import Population, mean_margin
 
-METHODS = ("balanced", "proportional", "equal", "optimal", "custom")
 _CLASSES_FORECAST = 30
 _TARGET_FLOOR = 20  # guards against a wrong guess of where a class's errors lie
 _MISSED = 1.02  # a standard error further above its target than this is pointed out
@@ -156,10 +155,10 @@ def allocate(
     641
     """
     asked = {"SIZE": size, "TARGET_SE": target_se, "TARGET_MARGIN": target_margin}
-    _check_request(asked, method, counts is not None, expected_ua is not None and expected_sd is not None)
-    strata, kept = _with_area(areas if isinstance(areas, Strata) else _strata_from(areas, units))
+    check_request(asked, method, counts is not None, expected_ua is not None and expected_sd is not None)
+    strata, kept = with_area(areas if isinstance(areas, Strata) else strata_from(areas, units))
     makeup, share = makeup_of(strata), strata.hectares / strata.hectares.sum()
-    accuracy, sd = _per_stratum(expected_ua, "EXPECTED_UA", kept), _per_stratum(expected_sd, "EXPECTED_SD", kept)
+    accuracy, sd = per_stratum(expected_ua, "EXPECTED_UA", kept), per_stratum(expected_sd, "EXPECTED_SD", kept)
     if accuracy is not None and not ((accuracy > 0) & (accuracy <= 1)).all():
         raise InputError("EXPECTED_UA holds fractions above 0 and at most 1. Write 85% as 0.85.")
     named = [] if target is None else [target] if np.isscalar(target) else list(target)
@@ -187,7 +186,7 @@ def allocate(
     planner = Planner(share, strata.units, goals, minimum, drawn, target_margin is not None, floor)
 
     if method == "custom":
-        n = _custom(_per_stratum(counts, "COUNTS", kept), size, strata, planner)
+        n = custom_counts(per_stratum(counts, "COUNTS", kept), size, strata, planner)
     else:
         if target_margin is not None:
             if not (targets or (of_values and earlier)):
@@ -205,67 +204,3 @@ def allocate(
         *(strata.with_n(n), makeup, method, targets, overall, classes, planner, earlier, of_values, assumed),
         *(target_se, target_margin, confidence),
     )
-
-
-def _check_request(asked: dict[str, Any], method: str, has_counts: bool, expects_both: bool) -> None:
-    given = [name for name, value in asked.items() if value is not None]
-    if method not in METHODS:
-        raise InputError(f"METHOD cannot be '{method}'. Choose one of: {listed(METHODS)}.")
-    if has_counts != (method == "custom"):
-        raise InputError("METHOD=custom and COUNTS (the units of each stratum) go together. Give both or neither.")
-    if has_counts and set(given) - {"SIZE"}:
-        raise InputError(f"COUNTS fix the size of the sample. Leave out {given[-1]}, or choose another METHOD.")
-    if len(given) != 1 and not has_counts:
-        found = f"{' and '.join(given)} were given" if given else "none was given"
-        raise InputError(f"Give exactly one of {listed(asked)}; {found}.")
-    if given and not asked[given[0]] > 0:
-        raise InputError(f"{given[0]} must be above 0.")
-    if expects_both:
-        raise InputError("Give EXPECTED_UA for a class map or EXPECTED_SD for a mean, but not both.")
-
-
-def _strata_from(areas: Mapping[Any, float], units: Mapping[Any, float] | None) -> Strata:
-    columns = {"stratum": list(areas.keys()), "area_ha": list(dict(areas).values())}
-    if units is not None:
-        columns["units"] = [units.get(key, -1) for key in columns["stratum"]]
-    return read_strata(Table(columns, "`areas`"))
-
-
-def _with_area(strata: Strata) -> tuple[Strata, np.ndarray]:
-    """The strata that have any area, and which of all strata those are."""
-    kept = strata.hectares > 0
-    if strata.units is not None and (empty := kept & (strata.units < 1)).any():
-        raise InputError(f"Stratum {strata.labels[int(empty.argmax())]} has an area but no pixels. Correct the table.")
-    return (strata if kept.all() else read_strata(strata.to_table().take(kept))), kept
-
-
-def _per_stratum(given: Any, name: str, kept: np.ndarray) -> np.ndarray | None:
-    if given is None:
-        return None
-    values = np.atleast_1d(np.asarray(given, float))
-    if len(values) not in (1, len(kept)):
-        raise InputError(
-            f"{name} has {len(values)} values, but there are {len(kept)} strata. Give one value, or one for each "
-            "stratum in the order of the table. Write decimals with a point."
-        )
-    if not (values >= 0).all():
-        raise InputError(f"{name} holds a negative or missing value. Correct it.")
-    return values[kept] if len(values) > 1 else values
-
-
-def _custom(counts: np.ndarray | None, size: int | None, strata: Strata, planner: Planner) -> np.ndarray:
-    assert counts is not None
-    n = counts * np.ones(len(strata.labels))
-    least = np.maximum(planner.drawn, np.full(len(n), planner.minimum or 1))
-    most = np.full(len(n), np.inf) if strata.units is None else strata.units
-    if (bad := (n != np.rint(n)) | (n < np.minimum(least, most)) | (n > most)).any():
-        i = int(bad.argmax())
-        upper = f" and at most its {most[i]:,.0f} pixels" if np.isfinite(most[i]) else ""
-        raise InputError(
-            f"COUNTS gives stratum {strata.labels[i]} {n[i]:g} units. Give it a whole number of at least "
-            f"{min(least[i], most[i]):,.0f}{upper}."
-        )
-    if size is not None and size != n.sum():
-        raise InputError(f"COUNTS add up to {n.sum():,.0f}, but SIZE is {size:,}. Correct one, or leave SIZE out.")
-    check_size(int(n.sum()), most.sum())
-    return n.astype(np.int64)
