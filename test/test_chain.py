@@ -64,9 +64,9 @@ def test_model_with_a_census_gives_the_true_areas(run, tmp_path):
     mapped = patchy_map(4, (30, 40))
     actual = np.roll(mapped, 1, axis=0)
     inputs = {"MAP": write_raster(tmp_path / "map.tif", mapped), "SIZE": mapped.size}
-    outputs = {"assess:CLASSES": MEMORY, "assess:REPORT": tmp_path / "report.html"}
+    outputs = {"assess:classes": MEMORY, "assess:report": tmp_path / "report.html"}
     result = run("assess_map", REFERENCE_RASTER=write_raster(tmp_path / "truth.tif", actual), **inputs, **outputs)
-    classes = rows(result["assess:CLASSES"])
+    classes = rows(result["assess:classes"])
     assert [row["share"] for row in classes] == pytest.approx(np.bincount(actual.ravel())[1:] / actual.size)
     assert [row["area_se"] for row in classes] == [0, 0, 0] and (tmp_path / "report.html").exists()
 
@@ -76,11 +76,11 @@ def test_new_guinea_mean_over_seeds_is_the_census(run, public_data):
     truth, found = expected(folder)["truth"]["area_ha"], []
     maps = {"MAP": folder / "landcover2001.tif", "REFERENCE_RASTER": folder / "landcover2015.tif"}
     for seed in range(12):
-        result = run("assess_map", **maps, SIZE=4000, SEED=seed, **{"assess:CLASSES": MEMORY})
-        found.append({str(row["class"]): row["area"] for row in rows(result["assess:CLASSES"])})
+        result = run("assess_map", **maps, SIZE=4000, SEED=seed, **{"assess:classes": MEMORY})
+        found.append({str(row["class"]): row["area"] for row in rows(result["assess:classes"])})
     # The true standard errors, from the census: a dozen skewed estimates would understate them.
     census = np.array(expected(folder)["crosstab_rows_2001_cols_2015"])
-    pixels, sizes = census.sum(axis=1, keepdims=True), np.array([[row["n"]] for row in rows(result["assess:CLASSES"])])
+    pixels, sizes = census.sum(axis=1, keepdims=True), np.array([[row["n"]] for row in rows(result["assess:classes"])])
     errors = 9 * np.sqrt((census * (pixels - census) / sizes).sum(axis=0) / len(found))
     for (code, area), error in zip(truth.items(), errors):
         assert np.mean([areas[code] for areas in found]) == pytest.approx(area, abs=3.5 * error)

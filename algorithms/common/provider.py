@@ -11,6 +11,11 @@ from qgis.PyQt.QtGui import QIcon
 from .base import PLUGIN_FOLDER, Algorithm
 
 
+class _Workflow(QgsProcessingModelAlgorithm):
+    def displayName(self) -> str:
+        return self.name().replace("_", " ").capitalize()  # a model's name is also its id
+
+
 class MapAssayProvider(QgsProcessingProvider):
     def register(self) -> None:
         QgsApplication.processingRegistry().addProvider(self)
@@ -41,6 +46,6 @@ class MapAssayProvider(QgsProcessingProvider):
         if QgsApplication.processingRegistry().providerById(self.id()) is None:
             return  # a model gets its outputs only if it can find its steps in the registry
         for path in sorted((PLUGIN_FOLDER / "workflows").glob("*.model3")):
-            model = QgsProcessingModelAlgorithm()
+            model = _Workflow()
             if model.fromFile(str(path)):
                 self.addAlgorithm(model)

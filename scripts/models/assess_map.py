@@ -18,11 +18,11 @@ allocation = model.step("allocate", STRATA=areas("OUTPUT"), SIZE=size)
 sample = model.step("drawsample", MAP=class_map, BOUNDARY=boundary, ALLOCATION=allocation("OUTPUT"), SEED=seed)
 labelled = model.step(
     "label",
-    {"OUTPUT": "SAMPLE"},
+    {"OUTPUT": "sample"},
     SAMPLE=sample("OUTPUT"),
     REFERENCE_RASTER=raster,
     REFERENCE_LAYER=layer,
     LABEL_FIELD=label_field,
 )
-model.step("assess", {"CLASSES": "CLASSES", "MATRIX": "MATRIX", "REPORT": "REPORT"}, SAMPLE=labelled("OUTPUT"))
+model.step("assess", {"CLASSES": "classes", "MATRIX": "matrix", "REPORT": "report"}, SAMPLE=labelled("OUTPUT"))
 model.save()
