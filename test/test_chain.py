@@ -7,6 +7,7 @@ from support import MEMORY, expected, patchy_map, read_raster, rows, write_raste
 pytest.importorskip("osgeo")
 
 from mapassay.core import Raster, take_census
+from mapassay.core.estimation.estimate import Estimate
 from mapassay.core.formats.table import Table
 from mapassay.core.raster.lookup import look_up
 from mapassay.core.sample.findings import assess_survey
@@ -46,6 +47,12 @@ def test_our_samples_are_unbiased_from_0_to_70_north(lonlat, design):
     class_map, truth, share = lonlat
     samples = (draw_sample(class_map, 900, seed, design=design).table for seed in range(40))
     assert_unbiased([estimate(sample, truth).share[2].estimate for sample in samples], share)
+
+
+def test_simple_sample_is_unbiased_for_a_class_that_it_often_misses(tmp_path):
+    raster = Raster(write_raster(tmp_path / "map.tif", patchy_map(6, (60, 60), (0.6, 0.395, 0.005))))
+    samples = (draw_sample(raster, 100, seed, design="simple").table for seed in range(150))
+    assert_unbiased([estimate(sample, raster).share.get(3, Estimate(0)).estimate for sample in samples], 0.005)
 
 
 def test_equal_chances_per_pixel_are_weighted_by_area(lonlat):

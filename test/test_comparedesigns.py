@@ -27,9 +27,10 @@ def test_simulated_samples_are_estimated_as_assess_does():
     n, hits = np.array([[20, 1, 50]]), np.array([[17, 0, 2]])
     assert np.ravel(stratified_repeats(population, n, hits / n)[:4]) == assessed(n[0], hits[0], {1: 10, 2: 30, 3: 60})
     n[0, 1] = 0
-    assert np.ravel(post_stratified_repeats(population, n, n, hits)[:4]) == assessed([70], [19], {1: 100})
-    population = Population(np.array([10, 0.5, 89.5]), np.array([100.0, 5, 895]), np.zeros(3))
     assert np.ravel(post_stratified_repeats(population, n, n, hits)[:4]) == assessed([20, 50], [17, 2], {1: 10, 3: 90})
+    n[0, 1] = 1  # a unit in a class that can expect less than one
+    population = Population(np.array([10, 0.5, 89.5]), np.array([100.0, 5, 895]), np.zeros(3))
+    assert np.ravel(post_stratified_repeats(population, n, n, hits)[:4]) == assessed([20, 51], [17, 2], {1: 10, 3: 90})
 
 
 def test_six_designs_against_theory(run, tmp_path):

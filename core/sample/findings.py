@@ -94,7 +94,7 @@ def assess_survey(
         interval=interval,
         shares=shares,
         mapped_hectares=mapped,
-        mapped_is_exact=bool(census) or (pure_strata and not survey.plan.merged),
+        mapped_is_exact=bool(census) or (pure_strata and survey.plan.absorbing is None),
         counted_overall=float(counts.trace() / counts.sum()),
         counted_users=users,
         counted_producers=producers,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from ..errors import InputError, listed
 from ..estimation.weighting import Frame
-from ..labels import Label, Name, distinct
+from ..labels import Label, Name, distinct, positions
 from .inputs import DesignInputs
 from .stored import StoredDesign
 from .strata import Strata
@@ -16,7 +17,7 @@ from .strata import Strata
 WHOLE_MAP = Name("all")
 _SIZES_AGREE = 0.005  # planar and ground areas differ by less than this in a UTM zone
 _SAME_PIXEL_AREA = 0.001
-_MOST_UNSAMPLED = 0.01
+_LEAST_EXPECTED_UNITS = 3  # which leaves a class empty in 5% of samples
 _MOSTLY = 0.98  # points near a pixel's edge may change class when their coordinates are rounded
 
 
@@ -38,7 +39,7 @@ class Plan:
     frame: Frame
     kind: str  # stratified, simple, systematic, cluster or weighted
     by_map_class: bool = False  # the map's classes were taken as the strata
-    merged: tuple[Label, ...] = ()  # post-strata without a labelled unit
+    absorbing: Label | None = None  # the post-stratum that the smallest classes joined
     by_pixel_area: bool = False
 
 
@@ -165,21 +166,29 @@ def _frame_from_columns(inputs: DesignInputs, strata: list[Label | None], sizes:
     )
 
 
-def _post_stratified(plan: Plan, labelled: np.ndarray, unsampled: float) -> Plan:
-    """Classes that the sample missed by chance join the largest one, which they distort least.
+def stands_alone(share: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Which classes can be post-strata, from their shares of the area and their units (on the last axis).
 
-    If they are too large for that, the sample is not post-stratified at all.
+    One that chance often leaves empty cannot: its area would be right when it is hit and 0 when it is not,
+    and so too small on average.
     """
+    return (units > 0) & (share * units.sum(axis=-1, keepdims=True) >= _LEAST_EXPECTED_UNITS)
+
+
+def _post_stratified(plan: Plan, labelled: np.ndarray, unsampled: float) -> Plan:
+    """Classes too small to be post-strata join the largest one, which they distort least."""
     frame = plan.frame
     assert isinstance(frame.areas, dict)
-    sampled = {label for label, has_label in zip(frame.strata, labelled) if has_label}
-    empty = [label for label, area in frame.areas.items() if area > 0 and label not in sampled]
-    if not sampled & set(frame.areas) or not (empty or unsampled > 1e-9 * sum(frame.areas.values())):
+    labels, areas = list(frame.areas), np.array(list(frame.areas.values()))
+    index = positions(frame.strata, labels)
+    counts = np.ones(len(index)) if frame.counts is None else frame.counts
+    found = np.bincount(index + 1, counts * labelled, len(labels) + 1)[1:]
+    small = (areas > 0) & ~stands_alone(areas / (areas.sum() + unsampled), found)
+    if not found.any() or not (small.any() or unsampled > 1e-9 * areas.sum()):
         return plan
-    largest = max((label for label in frame.areas if label in sampled), key=frame.areas.__getitem__)
-    members, merged = {largest, *empty}, Name(f"{largest} and unsampled classes")
-    if unsampled + sum(frame.areas[label] for label in empty) > _MOST_UNSAMPLED * sum(frame.areas.values()):
-        members, merged = set(frame.areas), WHOLE_MAP
+    largest = labels[int(np.argmax(areas * (found > 0)))]
+    members = {largest, *compress(labels, small)}
+    merged = WHOLE_MAP if len(members) == len(labels) else Name(f"{largest} and the smallest classes")
 
     def joined(sizes: dict[Label, float], extra: float) -> dict[Label, float]:
         rest = {label: size for label, size in sizes.items() if label not in members}
@@ -188,7 +197,7 @@ def _post_stratified(plan: Plan, labelled: np.ndarray, unsampled: float) -> Plan
     units = frame.units and joined(dict(frame.units), unsampled * frame.units[largest] / frame.areas[largest])
     strata = [merged if label in members else label for label in frame.strata]
     frame = replace(frame, strata=strata, areas=joined(frame.areas, unsampled), units=units)
-    return replace(plan, frame=frame, merged=() if merged is WHOLE_MAP else (largest, *empty))
+    return replace(plan, frame=frame, absorbing=None if merged is WHOLE_MAP else largest)
 
 
 def _check_sizes_agree(stored: StoredDesign, sizes: Strata) -> None:

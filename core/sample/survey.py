@@ -100,7 +100,7 @@ def read_survey(
     stratum = positions(plan.frame.strata, design.strata)
     missing = find_missing(table, stored, design.strata, stratum, labelled, weight, count, inputs.partial)
     names = _class_names(inputs, rasters, evidence, plan)
-    strata_are_classes = evidence.classes == plan.frame.strata or bool(plan.merged)
+    strata_are_classes = evidence.classes == plan.frame.strata or plan.absorbing is not None
     regions = _regions(inputs, progress.part(0.9, 1))
     return Survey(
         design=design,

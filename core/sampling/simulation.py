@@ -11,7 +11,7 @@ from ..estimation.estimate import Estimate, wald, z_value
 from ..estimation.proportions import HIT_MISS_OUTSIDE
 from ..estimation.score import score_limits
 from ..progress import SILENT, Progress
-from ..sample.plan import _MOST_UNSAMPLED
+from ..sample.plan import stands_alone
 from .expectations import Quantity
 
 _CELLS_AT_ONCE = 4000  # repeats × strata
@@ -77,10 +77,10 @@ def post_stratified_repeats(
     confidence: float = 95,
     progress: Progress = SILENT,
 ) -> Repeats:
-    """For samples that may miss a class, which then joins the largest one. If too much is missed, they all do."""
+    """As in `assess`, classes too small to be post-strata join the largest one."""
     n, weight, hit_weight = (each[n.any(axis=1)] for each in (n, weight, hit_weight))
     is_largest = np.arange(n.shape[1]) == (population.share * (n > 0)).argmax(axis=1)[:, None]
-    kept = (n > 0) & ((n == 0) @ population.share <= _MOST_UNSAMPLED)[:, None]
+    kept = stands_alone(population.share, n)
     share, units, n, weight, hit_weight = (
         sizes * kept + is_largest * (sizes * ~kept).sum(axis=1, keepdims=True)
         for sizes in (population.share, population.units, n, weight, hit_weight)
