@@ -122,6 +122,12 @@ def test_ringing_is_no_echo():
     assert len(echoes(ringing[::-1])["time"]) == 2
 
 
+def test_a_weak_echo_keeps_to_its_peak():
+    heavy_tailed = 600 / (1 + ((np.arange(256) - 140) / 14) ** 2) ** 1.5
+    found = echoes(heavy_tailed + one_echo(90, 3, 0, 180, 256))
+    assert found["time"][:2] == pytest.approx([90, 140], abs=10)
+
+
 def test_a_saturated_echo_is_flagged_and_fitted_on_its_flanks():
     result = decompose([np.minimum(one_echo(), 150), one_echo()])
     found = result.table().columns

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from mapassay.core.errors import InputError
 from mapassay.core.waveform.decomposition import decompose
 from mapassay.core.waveform.readers import open_waveforms
 from support import MEMORY, expected, rows
@@ -121,3 +122,11 @@ def test_species_of_the_drone_survey(data, run):
             found = [row[f"{name}_{side}"] for row in rows(result["CLASSES"])]
             assert found == pytest.approx(matrix.diagonal() / matrix.sum(axis))
     assert metrics["gain"] == -metrics["difference"] == pytest.approx(44 / 575)
+
+
+def test_a_granule_with_a_hole_is_refused(data, tmp_path):
+    granule = bytearray(next(data.glob("gedi_l1b/*.h5")).read_bytes())
+    granule[200_000:200_300] = bytes(300)  # inside a compressed block
+    (tmp_path / "a.h5").write_bytes(granule)
+    with pytest.raises(InputError, match="cannot be read"):
+        read(tmp_path / "a.h5")

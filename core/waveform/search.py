@@ -92,7 +92,7 @@ class EchoSearch:
             self.gaussian_squares[rows] = found[1]
             if self.settings.skewed:
                 found = self._skewed_fit(rows, start, found[0])
-            self._keep(rows, *found)
+            self._keep(rows, *self._tethered(rows, start, found))
 
     def _skewed_fit(self, rows: np.ndarray, peaks: np.ndarray, gaussians: np.ndarray) -> Solution:
         """From the Gaussian fit; also from the peaks where a Gaussian has left its own to mend another's flank."""
@@ -105,6 +105,21 @@ class EchoSearch:
             better = other[1] < found[1][again]
             for mine, its in zip(found, other):
                 mine[again[better]] = its[better]
+        return found
+
+    def _tethered(self, rows: np.ndarray, peaks: np.ndarray, found: Solution) -> Solution:
+        """A weak echo may leave its peak to spread under a higher one. Fit such rows again, holding it in place."""
+        _, time, ln_width, _ = by_kind(echoes_of(peaks))
+        (fitted_time, height, _), leash = _outline(echoes_of(found[0])), 1 + 2 * np.exp(ln_width)
+        strayed = (np.abs(fitted_time - time) > leash) & (height < height.max(axis=1, keepdims=True))
+        again = np.flatnonzero(strayed.any(axis=1))
+        if len(again):
+            reach = np.full((*strayed.shape, 4), np.inf)
+            reach[strayed, MEAN], reach[strayed, LN_WIDTH] = leash[strayed], log(2.5)
+            reach = packed(np.full(len(rows), np.inf), reach)[again]
+            samples, used = self.samples[rows[again]], self.used[rows[again]]
+            for mine, held in zip(found, solve(peaks[again], samples, used, self.settings.skewed, reach=reach)):
+                mine[again] = held
         return found
 
     def _keep(self, rows: np.ndarray, parameters: np.ndarray, squares: np.ndarray, converged: np.ndarray) -> None:

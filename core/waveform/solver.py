@@ -40,10 +40,13 @@ def solve(
     skewed: bool,
     tolerance: float = TOLERANCE,
     steps: int = MAX_STEPS,
+    reach: np.ndarray | None = None,
 ) -> Solution:
-    """Fit from `start`. Unless `skewed`, skewness is 0."""
+    """Fit from `start`. Unless `skewed`, skewness is 0. `reach` is how far each parameter may move."""
     low, high = limits(used, echoes_of(start).shape[1])
     best = np.clip(start, low, high)
+    if reach is not None:
+        low, high = np.maximum(low, best - reach), np.minimum(high, best + reach)
     if not skewed:
         best[:, 1 + SKEWNESS :: 4] = 0
     products = normal_equations(best, samples, used, skewed)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import gdal, gdal_array  # noqa: F401  (ReadAsArray needs gdal_array)
+from osgeo import gdal, gdal_array
 
 from ...errors import InputError
 from ...raster.gdal_calls import checked
@@ -27,11 +27,13 @@ class _Beam:
         self._problem = f"{self.name} of {file_name} cannot be read. Download the whole L1B granule again"
         self._arrays: dict[str, Any] = {}
         self.shots = self.size("rx_sample_count")
-        self.has_outgoing = {"txwaveform", "tx_sample_count", "tx_sample_start_index"} <= set(group.GetMDArrayNames())
+        self.has_outgoing = {"txwaveform", "tx_sample_count", "tx_sample_start_index"} <= set(
+            group.GetMDArrayNames() or ()
+        )
 
     def size(self, name: str) -> int:
         if name not in self._arrays:
-            problem = f"{self.name} of {self._file_name} has no '{name}'. Keep that data set when you subset a granule"
+            problem = f"{self.name} of {self._file_name} has no '{name}'. Download it again, with that data set"
             folder, _, leaf = name.rpartition("/")
             group = checked(problem, self._group.OpenGroup, folder) if folder else self._group
             self._arrays[name] = checked(problem, group.OpenMDArray, leaf)
@@ -45,7 +47,12 @@ class _Beam:
                 f"{self._file_name} is damaged or cut short: the shots of {self.name} run past the end of '{name}'. "
                 "Download or subset it again."
             )
-        return checked(self._problem, self._arrays[name].ReadAsArray, [start], [count]) if count else np.empty(0)
+        array = self._arrays[name]
+        kind = gdal_array.GDALTypeCodeToNumericTypeCode(array.GetDataType().GetNumericDataType())
+        if kind is None:
+            raise InputError(f"{self._problem}.")
+        # Not ReadAsArray: where a block does not decompress, it gives whatever was in memory.
+        return np.frombuffer(checked(self._problem, array.Read, [start], [count]) if count else b"", kind)
 
     def samples(self, side: str, start: int, count: int) -> list[np.ndarray]:
         """The received (rx) or transmitted (tx) waveforms of a run of shots."""
@@ -86,10 +93,9 @@ def _open(path: Path) -> tuple[Any, list[_Beam]]:
     groups = [
         checked(problem, root.OpenGroup, each) for each in sorted(root.GetGroupNames() or ()) if each[:4] == "BEAM"
     ]
-    beams = [_Beam(group, name) for group in groups if "rxwaveform" in (group.GetMDArrayNames() or ())]
-    if not beams:
+    if not any("rxwaveform" in (group.GetMDArrayNames() or ()) for group in groups):
         raise InputError(f"{name} has no beam with 'rxwaveform'. Choose a GEDI Level 1B granule (GEDI01_B).")
-    return dataset, beams
+    return dataset, [_Beam(group, name) for group in groups]
 
 
 def _waveforms(path: Path) -> Iterator[Waveform]:
