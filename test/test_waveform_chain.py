@@ -19,7 +19,7 @@ def svm():
 
 def chain(run, folder, **forest):
     species = lidar_species.make(folder, **forest)
-    outputs = {"comparefeatures:METRICS": folder / "m.csv", "comparefeatures:PREDICTIONS": folder / "p.gpkg"}
+    outputs = {"comparefeatures:metrics": folder / "m.csv", "comparefeatures:predictions": folder / "p.gpkg"}
     inputs = {"INPUT": folder / "flight.las", "CROWNS": folder / "crowns.geojson"}
     run(
         "lidar_species",
@@ -28,7 +28,7 @@ def chain(run, folder, **forest):
         GROUP_FIELD="plot",
         SEED=1,
         **outputs,
-        **{"decompose:ECHOES": MEMORY},
+        **{"decompose:echoes": MEMORY},
     )
     gain = next(row for row in read_csv(folder / "m.csv") if row["metric"] == "gain")
     return float(gain["lo"]), float(gain["hi"]), rows(folder / "p.gpkg"), species

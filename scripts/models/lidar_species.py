@@ -18,11 +18,11 @@ top = model.input("crownfeatures", "TOP")
 folds = model.input("comparefeatures", "FOLDS")
 seed = model.input("comparefeatures", "SEED")
 
-echoes = model.step("decompose", {"OUTPUT": "ECHOES", "REPORT": "ECHO_REPORT"}, INPUT=waveforms)
+echoes = model.step("decompose", {"OUTPUT": "echoes", "REPORT": "echo_report"}, INPUT=waveforms)
 features = model.step("crownfeatures", ECHOES=echoes("OUTPUT"), CROWNS=crowns, TOP=top)
 model.step(
     "comparefeatures",
-    {"OUTPUT": "PREDICTIONS", "CLASSES": "CLASSES", "METRICS": "METRICS", "REPORT": "REPORT"},
+    {"OUTPUT": "predictions", "CLASSES": "classes", "METRICS": "metrics", "REPORT": "report"},
     INPUT=features("OUTPUT"),
     CLASS_FIELD=species,
     GROUP_FIELD=groups,
