@@ -68,19 +68,22 @@ class Label(Algorithm):
         from ..core.labelling.votes import journal_votes, table_votes
         from ..core.sample.legend import read_legend
 
-        journals = [] if any(map(job.has, _SOURCES[:-1])) else panel_journals(job)
-        source = "LABEL_FOLDER" if journals else job.one_of(*_SOURCES)
+        journals = panel_journals(job)
+        source = "LABEL_FOLDER" if journals and not any(map(job.has, _SOURCES)) else job.one_of(*_SOURCES)
         sample, origins = as_sample(job.table("SAMPLE")), None
         id_field = chosen_id(job["ID_FIELD"])
         legend = read_legend(job.optional_table("LEGEND"))
         reading = reading_for(sample, Reading(job["LABEL_KIND"], legend, job["LABEL_FIELD"], id_field))
         progress = job.progress.part(0, 0.9)
+        if journals and source != "LABEL_FOLDER" and reading.kind == "classes":
+            progress.note(tr("The labels made in the panel count as existing labels."))
+            sample = attach(sample, journal_votes(sample, journals, reading), reading)
         if source == "REFERENCE_RASTER":
             votes = raster_votes(sample, job.raster(source, job["BAND"]), reading, progress)
         elif source == "REFERENCE_LAYER":
             names = unit_names(sample, id_field)
             votes, origins = layer_votes(sample, names, job.table(source), reading, job["DISTANCE"], progress)
-        elif journals:
+        elif source == "LABEL_FOLDER":
             votes = journal_votes(sample, journals, reading, progress)
         else:
             votes = table_votes(sample, job.table(source), reading, progress)

@@ -31,7 +31,7 @@ class View(QWidget):
         canvas.setDestinationCrs(crs)
         canvas.setCanvasColor(QColor("#2b2b2b"))
         canvas.enableAntiAliasing(True)
-        canvas.setCachingEnabled(True)
+        canvas.setCachingEnabled(False)  # a cancelled render can outlive the canvas, and would write to its cache
         canvas.setParallelRenderingEnabled(True)
         canvas.setMinimumSize(120, 120)
         canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)

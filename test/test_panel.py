@@ -136,6 +136,15 @@ def test_labels_reach_assess_with_no_step_between(run, dock, sample):
     assert run("assess", SAMPLE=sample)["OVERALL"] == run("assess", SAMPLE=sample.source())["OVERALL"] == 1
 
 
+def test_labels_are_kept_by_other_sources_and_by_a_top_up(run, dock, sample, tmp_path):
+    open_panel(dock, sample, "Ana")
+    press(dock, "31")
+    sevens = write_raster(tmp_path / "sevens.tif", np.full((60, 60), 7, "uint8"))
+    assert list(saved(run, sample, REFERENCE_RASTER=sevens).values()) == [3, 1, *[7] * 10]
+    larger = run("drawsample", MAP=tmp_path / "map.tif", SIZE=24, EXISTING=sample, OUTPUT=MEMORY)["OUTPUT"]
+    assert {row["id"]: int(row["reference"]) for row in rows(larger) if row["reference"]} == {1: 3, 2: 1}
+
+
 def test_a_team_on_separate_copies(run, refused, dock, sample, tmp_path):
     (tmp_path / "copy").mkdir()
     copy = add_layer(shutil.copy(tmp_path / "sample.gpkg", tmp_path / "copy"))

@@ -48,7 +48,10 @@ def chosen_id(id_field: str) -> str | None:
 
 
 def id_column(table: Table, chosen: str | None = None) -> str:
-    return table.find(chosen, "id", "plotid", "name") or table.require(chosen or "id", "ID_FIELD")
+    """KML and GPX hold the id as a name, and GDAL adds an empty `id` to KML."""
+    usual = filter(None, map(table.find, ("id", "plotid", "name")))
+    filled = next((column for column in usual if distinct(table.labels(column))), None)
+    return table.find(chosen) or filled or table.require(chosen or "id", "ID_FIELD")
 
 
 def unit_ids(sample: Table, chosen: str | None = None) -> list[Label]:
