@@ -78,11 +78,12 @@ def read_classes(folder: Path) -> list[LabelClass]:
     if not (folder / _FILE).exists():
         return []
     table = read_table(folder / _FILE)
-    more = [
-        table.columns[table.find(name) or ""] if table.find(name) else [None] * len(table)
-        for name in LabelClass._fields[1:]
-    ]
-    return checked_classes(list(zip(table.labels("class"), *more)))
+    more = [table.labels(name) if table.find(name) else [None] * len(table) for name in LabelClass._fields[1:]]
+    rows = [["" if cell is None else str(cell) for cell in row] for row in zip(table.labels("class"), *more)]
+    try:
+        return checked_classes(rows)
+    except InputError as error:
+        raise InputError(f"In '{folder / _FILE}': {error}") from None
 
 
 def write_classes(folder: Path, classes: Sequence[LabelClass]) -> None:
