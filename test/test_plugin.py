@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 
+import mapassay.core
 import pytest
 import translations
 from headless import ROOT
@@ -119,3 +120,9 @@ def test_zip_meets_the_plugin_repositorys_rules(tmp_path):
     required = ("name", "description", "about", "qgisMinimumVersion", "author", "email", "repository", "tracker")
     assert all(metadata["general"][key] for key in required)
     assert f'version = "{VERSION}"' in (ROOT / "pyproject.toml").read_text()
+
+
+def test_every_entry_point_is_there_and_in_the_manual():
+    pytest.importorskip("osgeo")
+    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    assert all(callable(getattr(mapassay.core, name)) and f"{name}`" in page for name in mapassay.core.__all__)

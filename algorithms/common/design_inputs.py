@@ -35,7 +35,7 @@ def design_parameters() -> list[Any]:
     return [
         p.table("SAMPLE", tr("Labelled sample")),
         p.field("REFERENCE_FIELD", tr("Reference column"), "SAMPLE", "reference"),
-        *map_parameters(tr("Map (not needed for the map that a MapAssay sample was drawn from)"), optional=True),
+        *map_parameters(tr("Map (a MapAssay sample needs none)"), optional=True),
         p.table("STRATA", tr("Areas of the strata (for another tool's sample)"), optional=True),
         p.choice("DESIGN", tr("Sampling design"), designs),
         *area_unit_parameters(),
