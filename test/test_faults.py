@@ -1,13 +1,16 @@
 """Whatever goes wrong, the inputs stay intact and no partial output is left."""
 
+import contextlib
 import os
 import pathlib
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from headless import ROOT
-from support import MEMORY, REFERENCE, patchy_map, read_csv, rows, write_raster
+from support import MEMORY, REFERENCE, patchy_map, read_csv, rows, write_csv, write_raster
 
 CASE = {"SAMPLE": REFERENCE / "olofsson2014" / "sample.csv", "STRATA": REFERENCE / "olofsson2014" / "strata.csv"}
 
@@ -15,6 +18,17 @@ CASE = {"SAMPLE": REFERENCE / "olofsson2014" / "sample.csv", "STRATA": REFERENCE
 @pytest.fixture
 def class_map(tmp_path):
     return write_raster(tmp_path / "map.tif", patchy_map(1))
+
+
+@contextlib.contextmanager
+def disk_full_after(size):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))  # writes past this fail, as on a full disk
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def contents(folder):
@@ -35,13 +49,9 @@ def test_cancel_keeps_the_old_output(refused, class_map, tmp_path, at_percent):
 
 @pytest.mark.parametrize("suffix", ["csv", "gpkg", "shp", "xlsx", "geojson"])
 def test_full_disk_leaves_nothing(refused, class_map, tmp_path, suffix):
-    resource = pytest.importorskip("resource")
-    before, limits = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1]))  # writes past this fail, as on a full disk
-    try:
+    before = contents(tmp_path)
+    with disk_full_after(200_000):
         message = refused("drawsample", MAP=class_map, SIZE=6000, OUTPUT=tmp_path / f"sample.{suffix}")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert "free space" in message and contents(tmp_path) == before
 
 
@@ -143,3 +153,54 @@ def test_geopackage_without_a_crs_is_not_taken_as_degrees(run, tmp_path):
     assert run("assess", SAMPLE=sample, REFERENCE_FIELD="map", MAP=write_raster(tmp_path / "map.tif", values))[
         "OVERALL"
     ] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("short", [20, 5000])
+@pytest.mark.parametrize("suffix", ["tif", "shp"])
+def test_disk_that_fills_at_the_last_moment(run, refused, class_map, tmp_path, suffix, short):
+    noise = write_raster(tmp_path / "noise.tif", np.random.default_rng(1).random((700, 700), np.float32))
+    algorithm, inputs = {
+        "tif": ("ensemble", {"RASTERS": [noise], "THRESHOLD": 0.5}),
+        "shp": ("drawsample", {"MAP": class_map, "SIZE": 900, "SEED": 1}),
+    }[suffix]
+    run(algorithm, **inputs, OUTPUT=tmp_path / f"whole.{suffix}")
+    with disk_full_after(max(path.stat().st_size for path in tmp_path.glob("whole.*")) - short):
+        message = refused(algorithm, **inputs, OUTPUT=tmp_path / f"cut.{suffix}")
+    assert "free space" in message and not list(tmp_path.glob("cut.*"))
+
+
+def test_full_disk_leaves_no_raster(refused, tmp_path):
+    noise = write_raster(tmp_path / "noise.tif", np.random.default_rng(1).random((1500, 1500), np.float32))
+    before = contents(tmp_path)
+    with disk_full_after(200_000):
+        messages = [
+            refused("ensemble", RASTERS=[noise], THRESHOLD=0.5, OUTPUT=tmp_path / "mean.tif"),
+            refused("buildstrata", MAP=noise, BREAKS="0.25,0.5,0.75", OUTPUT=tmp_path / "strata.tif"),
+        ]
+    assert [message for message in messages if "free space" not in message] == []
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the size of the process from /proc")
+def test_limits_are_refused_under_a_cap_on_memory(refused, class_map, tmp_path):
+    import resource
+
+    continuous = write_raster(tmp_path / "heights.tif", np.arange(4000**2, dtype=np.int32).reshape(4000, -1))
+    with open(tmp_path / "huge.csv", "wb") as file:
+        file.truncate(501 * 2**20)
+    (tmp_path / "long.csv").write_text("map,reference\n" + "1,1\n" * 5_000_001)
+    ids = write_csv(tmp_path / "ids.csv", [{"map": i, "reference": i} for i in range(20_000)])
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    used = int(re.search(r"VmData:\s+(\d+)", pathlib.Path("/proc/self/status").read_text())[1]) * 1024
+    resource.setrlimit(resource.RLIMIT_DATA, (used + 600 * 2**20, limits[1]))
+    try:
+        assert "10,000" in refused("mapareas", MAP=continuous)
+        assert "500 MB" in refused("assess", SAMPLE=tmp_path / "huge.csv")
+        assert "5,000,000" in refused("assess", SAMPLE=tmp_path / "long.csv")
+        assert "300" in refused("assess", SAMPLE=ids, DESIGN="simple")
+        assert "1,000,000" in refused("drawsample", MAP=class_map, SIZE=2_000_000_000)
+        assert "Lower SIZE" in refused(
+            "drawsample", MAP=class_map, SIZE=9000, DESIGN="cluster", CLUSTER_SIZE=1000, PER_CLUSTER=1
+        )
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, limits)

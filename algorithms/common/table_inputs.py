@@ -50,7 +50,7 @@ class TableInput:
 
     def read(self, progress: Progress) -> Table:
         if self.source is None:
-            return replace(read_table(self.path, self.sheet), crs=self.crs)
+            return replace(read_table(self.path, self.sheet, progress), crs=self.crs)
         return replace(read_features(self.source, self.name, progress), filtered=self.filtered)
 
     def batches(self, columns: Sequence[str], progress: Progress) -> Iterator[Table]:
@@ -133,21 +133,21 @@ def _features(source: Any, request: QgsFeatureRequest) -> Iterator[Any]:
 def _as_table(source: Any, name: str, features: Iterable[Any], wanted: Sequence[str], progress: Progress) -> Table:
     has_geometry = source.wkbType() != QgsWkbTypes.Type.NoGeometry
     is_points = QgsWkbTypes.flatType(source.wkbType()) == QgsWkbTypes.Type.Point
-    rows: list[list[Any]] = []
+    # Flat lists: a list for each row would keep Python's garbage collector busy.
+    cells: list[Any] = []
     geometries: list[Any] = []
-    for feature in features:
-        if len(rows) % 1000 == 0:
+    for row, feature in enumerate(features):
+        if row % 1000 == 0:
             progress.check()
-        rows.append(feature.attributes())
-        if has_geometry:
+        cells += feature.attributes()
+        if is_points:
+            point = feature.geometry().vertexAt(0)  # all NaN where there is none
+            geometries += point.x(), point.y(), point.z()
+        elif has_geometry:
             geometry = feature.geometry()
-            if is_points:
-                point = geometry.vertexAt(0)  # all NaN where there is none
-                geometries.append((point.x(), point.y(), point.z()))
-            else:
-                geometries.append(None if geometry.isEmpty() else bytes(geometry.asWkb()))
-    titles = enumerate(source.fields().names())
-    columns = {title: _python_values([row[i] for row in rows]) for i, title in titles if title in wanted}
+            geometries.append(None if geometry.isEmpty() else bytes(geometry.asWkb()))
+    titles = source.fields().names()
+    columns = {title: _python_values(cells[i :: len(titles)]) for i, title in enumerate(titles) if title in wanted}
     table = Table(columns, name, crs=crs_text(source.sourceCrs()))
     if is_points:
         dimensions = 3 if QgsWkbTypes.hasZ(source.wkbType()) else 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
 from pathlib import Path
@@ -83,11 +84,11 @@ def write_features(
     try:
         for table in _chunks(chain([first], batches), progress):
             columns = [_converted(cells, kind) for cells, kind in zip(table.columns.values(), kinds)]
-            features = list(map(_feature, repeat(fields), zip(*columns), _geometries(table, layer_type)))
+            rows = zip(zip(*columns), _geometries(table, layer_type))
             # The shapefile driver reports a failed write only as a GDAL error.
-            if features and not checked(problem, sink.addFeatures, features, QgsFeatureSink.Flag.FastInsert):
+            if not checked(problem, _add_rows, sink, fields, rows):
                 raise InputError(f"{problem}. QGIS says: {sink.lastError()}")
-            count += len(features)
+            count += len(table)
     finally:
         del sink  # closes the file
     return destination, count
@@ -97,10 +98,19 @@ def check_written(path: Path, count: int) -> None:
     """A full disk shows only when the file closes, and QGIS does not report that."""
     layer = QgsVectorLayer(str(path), "written", "ogr", QgsVectorLayer.LayerOptions(False))
     is_whole = layer.isValid() and layer.featureCount() == count
-    if is_whole and count and path.suffix.lower() in (".shp", ".dbf"):  # their count is only a header's
-        is_whole = layer.getFeature(count - 1).isValid()
+    if is_whole and path.suffix.lower() in (".shp", ".dbf"):  # their count is only a header's
+        is_whole = all(_has_full_length(part, count) for part in {path, path.with_suffix(".dbf")})
     if count and not is_whole:
         raise InputError(f"'{path.name}' could not be written whole. Check the free space, or choose GeoPackage.")
+
+
+def _has_full_length(path: Path, records: int) -> bool:
+    with path.open("rb") as file:
+        header = file.read(28)
+    if path.suffix.lower() == ".shp":
+        return path.stat().st_size >= 2 * int.from_bytes(header[24:], "big")
+    header_length, record_length = struct.unpack_from("<HH", header, 8)
+    return 0 < header_length + records * record_length <= path.stat().st_size
 
 
 def _chunks(batches: Iterable[Table], progress: Progress) -> Iterator[Table]:
@@ -123,17 +133,19 @@ def _kind(cells: Any) -> type:
 def _converted(cells: Any, kind: type) -> list[Any]:
     values = plain_values(cells)
     convert = _CONVERSIONS.get(kind)
-    if convert is None or (kind is float and isinstance(cells, np.ndarray)):
+    if convert is None or (kind in (float, str) and set(map(type, values)) <= {kind, type(None)}):
         return values
     return [None if value is None else convert(value) for value in values]
 
 
-def _feature(fields: QgsFields, attributes: tuple[Any, ...], geometry: QgsGeometry | None) -> QgsFeature:
-    feature = QgsFeature(fields)
-    feature.setAttributes(list(attributes))
-    if geometry is not None:
-        feature.setGeometry(geometry)
-    return feature
+def _add_rows(sink: Any, fields: QgsFields, rows: Iterable[tuple[tuple[Any, ...], QgsGeometry | None]]) -> bool:
+    feature, nowhere, flag = QgsFeature(fields), QgsGeometry(), QgsFeatureSink.Flag.FastInsert
+    for attributes, geometry in rows:
+        feature.setAttributes(list(attributes))
+        feature.setGeometry(nowhere if geometry is None else geometry)
+        if not sink.addFeature(feature, flag):
+            return False
+    return True
 
 
 def _shape(wkb: bytes) -> QgsGeometry:
@@ -154,7 +166,7 @@ def _layer_type(table: Table) -> Any:
 
 def _geometries(table: Table, layer_type: Any) -> Iterable[QgsGeometry | None]:
     if table.points is not None:
-        return (QgsGeometry(QgsPoint(*xyz)) if xyz[0] == xyz[0] else None for xyz in table.points.tolist())
+        return (QgsGeometry(QgsPoint(*xyz)) if xyz[0] == xyz[0] else None for xyz in zip(*table.points.T.tolist()))
     if table.shapes is None or layer_type == QgsWkbTypes.Type.NoGeometry:
         return repeat(None)
     shapes = [_shape(wkb) if wkb else None for wkb in table.shapes]

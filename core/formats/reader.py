@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median_low
 
 from ..errors import InputError
+from ..progress import SILENT, Progress
 from .table import Table, check_row_count
 from .writer import unguarded
 
@@ -20,11 +21,12 @@ MAX_BYTES = 500 * 2**20
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the first: commas also stand inside numbers
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_ROWS = 200
+_ROWS_BETWEEN_CHECKS = 10_000
 
 Row = tuple[int, list[str]]  # the number that the user sees, and the cells
 
 
-def read_table(path: str | Path, sheet: str | None = None) -> Table:
+def read_table(path: str | Path, sheet: str | None = None, progress: Progress = SILENT) -> Table:
     """Read a delimited text file or a sheet. Titles above the header and empty rows are skipped."""
     path = Path(path)
     name = f"'{path.name}'"
@@ -34,10 +36,12 @@ def read_table(path: str | Path, sheet: str | None = None) -> Table:
         from .spreadsheet import sheet_rows
 
         return table_from_rows(filled_rows(sheet_rows(path, sheet)), name, point_is_decimal=True)
-    text = decode(path.read_bytes(), name)
+    data = path.read_bytes()
+    check_row_count(data.count(b"\n") - 1, name)
+    text = decode(data, name)
     separator = find_separator(text)
     rows = split_rows(io.StringIO(text, newline=""), separator, name)
-    return table_from_rows(rows, name, point_is_decimal=separator == ",")
+    return table_from_rows(rows, name, point_is_decimal=separator == ",", progress=progress)
 
 
 def find_encoding(data: bytes, name: str) -> str:
@@ -103,8 +107,14 @@ def find_header(rows: Sequence[Row]) -> int:
     return 0
 
 
-def table_from_rows(all_rows: Iterable[Row], name: str, *, point_is_decimal: bool) -> Table:
-    rows = list(all_rows)
+def table_from_rows(
+    all_rows: Iterable[Row], name: str, *, point_is_decimal: bool, progress: Progress = SILENT
+) -> Table:
+    rows: list[Row] = []
+    remaining = iter(all_rows)
+    while batch := list(islice(remaining, _ROWS_BETWEEN_CHECKS)):
+        progress.check()
+        rows += batch
     check_row_count(len(rows) - 1, name)
     if not rows:
         raise InputError(f"{name} is empty. Choose a table with a header and at least one row.")
@@ -121,6 +131,7 @@ def table_from_rows(all_rows: Iterable[Row], name: str, *, point_is_decimal: boo
             )
     columns: dict[str, list[str | None]] = {}
     for i, (title, *cells) in enumerate(zip_longest(header, *(row[1] for row in body), fillvalue="")):
+        progress.check()
         if title or any(cells):
             title = unguarded(title) or f"column_{i + 1}"
             if title in columns:

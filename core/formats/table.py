@@ -103,13 +103,12 @@ class Table:
 
     def take(self, which: Any) -> Table:
         """The rows that a mask or indices select."""
-        is_slice = isinstance(which, slice)
-        rows = np.arange(*which.indices(len(self))) if is_slice else np.arange(len(self))[which]
-        numbers = self.row_numbers
+        rows = which if isinstance(which, slice) else np.arange(len(self))[which]
+        numbers = range(1, len(self) + 1) if self.row_numbers is None else self.row_numbers
         return replace(
             self,
             columns={name: _take(cells, rows) for name, cells in self.columns.items()},
-            row_numbers=(rows + 1).tolist() if numbers is None else _take(numbers, rows),
+            row_numbers=_take(numbers, rows),
             points=None if self.points is None else self.points[rows],
             shapes=None if self.shapes is None else _take(self.shapes, rows),
         )
@@ -160,12 +159,10 @@ class Table:
         return f"Column '{name}' of {self.name} holds '{cell}' in {rows}"
 
 
-def _take(cells: Any, rows: np.ndarray) -> Any:
-    return cells[rows] if isinstance(cells, np.ndarray) else [cells[row] for row in rows.tolist()]
-
-
-def table_of_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
-    return Table({name: [row[i] for row in rows] for i, name in enumerate(names)})
+def _take(cells: Any, rows: np.ndarray | slice) -> Any:
+    if isinstance(cells, np.ndarray):
+        return cells[rows]
+    return list(cells[rows]) if isinstance(rows, slice) else list(map(cells.__getitem__, rows.tolist()))
 
 
 def check_row_count(count: int, name: str) -> None:
