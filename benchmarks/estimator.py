@@ -1,4 +1,4 @@
-"""`core.assess` beside R's survey package (if Rscript has it), and labelling from a raster beside QGIS's sampling."""
+"""`core.assess` beside R's survey package (if Rscript has it)."""
 
 import shutil
 import subprocess
@@ -6,7 +6,7 @@ import subprocess
 from timing import CACHE, best_of, print_table  # isort: skip
 
 import numpy as np
-from inputs import jobs, run, write_csv
+from inputs import write_csv
 from mapassay.core import assess
 
 # The same estimates and standard errors, without our score intervals. It prints seconds and overall accuracy.
@@ -37,18 +37,6 @@ def estimate(classes, units):
     return title, ours, peer, peer / ours
 
 
-def label(size):
-    inputs, output = dict(jobs(size))["label"], CACHE / "labelled.gpkg"
-    ours, peer = best_of(
-        2,
-        lambda: run("label", **inputs, OUTPUT=output),
-        lambda: run(
-            "native:rastersampling", INPUT=inputs["SAMPLE"], RASTERCOPY=inputs["REFERENCE_RASTER"], OUTPUT=output
-        ),
-    )
-    return f"label from a raster, {size} input", ours, peer, peer / ours
-
-
 if __name__ == "__main__":
-    rows = [estimate(5, 1_000), estimate(50, 100_000), label("usual"), label("large")]
+    rows = [estimate(5, 1_000), estimate(50, 100_000)]
     print_table(["Job", "MapAssay (s)", "Peer (s)", "Ratio"], rows)
