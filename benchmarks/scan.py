@@ -51,7 +51,7 @@ def fastest(algorithm, repeats=3, **parameters):
 def as_processes(name, idle):
     path, output, allocation = cached_map(name), CACHE / "output.gpkg", CACHE / "allocation.csv"
     allocation.write_text("stratum,n\n" + "".join(f"{code},100\n" for code in take_census(Raster(path)).codes))
-    peer, peer_memory = fastest("native:rasterlayeruniquevaluesreport", 1, INPUT=path, OUTPUT_TABLE=output)
+    peer, peer_memory = fastest("native:rasterlayeruniquevaluesreport", 1, INPUT=path, BAND=1, OUTPUT_TABLE=output)
     areas, memory = fastest("mapassay:mapareas", MAP=path, OUTPUT=output)
     draw, draw_memory = fastest("mapassay:drawsample", MAP=path, ALLOCATION=allocation, SEED=1, OUTPUT=output)
     above_idle = (round(each - idle) for each in (memory, draw_memory, peer_memory))

@@ -70,6 +70,8 @@ def cached_runs(side):
 
 def ensemble(side, folder):
     paths = cached_runs(side)
+    for path in paths:
+        path.read_bytes()  # or whoever goes first would wait for the disk alone
     mean, binary, peer_mean, peer_binary = (folder / f"{side}_{name}.tif" for name in "abcd")
     mine, memory = whole_process("mapassay:ensemble", RASTERS=paths, THRESHOLD=0.5, OUTPUT=mean, BINARY=binary)
     steps = [

@@ -27,6 +27,9 @@ class Tally(NamedTuple):
 def tally(block: np.ndarray, unmasked: np.ndarray | bool, cell: Window, areas: PixelAreas) -> Tally:
     """Count every value of the cell that the mask lets through. NaN may be counted or not."""
     rows, cols = cell.row + np.arange(cell.height), cell.col + np.arange(cell.width)
+    if block.dtype.kind in "iu" and block.itemsize > 1 and 0 <= np.bitwise_or.reduce(block, axis=None) < 256:
+        values, *sums = tally(block.astype(np.uint8), unmasked, cell, areas)  # bytes compare faster
+        return Tally(values.astype(block.dtype), *sums)
     common = np.unique(block[_PROBE] if isinstance(unmasked, bool) else block[_PROBE][unmasked[_PROBE]])
     margins = _area_margins(rows, cols, areas)
     are_many = len(common) * block.itemsize**0.5 > _FEW_VALUES
