@@ -10,6 +10,7 @@ RARE_CLASS, RARE_SHARE = 255, 1e-5
 MAPS = {
     "tiles": {"size": 36_000},  # like one ESA WorldCover tile
     "strips": {"size": 20_000, "crs": 32633, "dtype": "Int16", "compress": "LZW", "strips": True},
+    "large_strips": {"size": 36_000, "crs": 32633, "dtype": "Int16", "compress": "LZW", "strips": True},
 }
 
 
