@@ -120,6 +120,7 @@ def test_sample_keeps_its_design_in_any_format_and_path(run, class_map, tmp_path
         ({"SIZE": 10, "MAP": "absent.tif"}, "cannot be opened"),
         ({"SIZE": 10, "MAP": None}, "MAP"),
         ({"ALLOCATION": "absent.csv"}, "cannot be opened"),
+        ({"SIZE": 10, "OUTPUT": "sample.docx"}, "Use .gpkg"),
         ({}, "exactly one of ALLOCATION, SIZE"),
     ],
 )
@@ -204,3 +205,10 @@ def test_limits_are_refused_under_a_cap_on_memory(refused, class_map, tmp_path):
         )
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, limits)
+
+
+@pytest.mark.parametrize("fids", [["2", "1"], ["a", "b"]])
+def test_fid_column_of_a_csv_can_go_into_a_geopackage(run, class_map, tmp_path, fids):
+    units = [{"fid": fid, "id": i, "x": 500_100, "y": 3_999_900 - 90 * i} for i, fid in enumerate(fids)]
+    run("label", SAMPLE=write_csv(tmp_path / "s.csv", units), REFERENCE_RASTER=class_map, OUTPUT=tmp_path / "s.gpkg")
+    assert [row["reference"] for row in rows(tmp_path / "s.gpkg")] == patchy_map(1)[[3, 6], 3].tolist()

@@ -7,7 +7,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsDataSourceUri, QgsProcessingContext, QgsProcessingOutputLayerDefinition, QgsProcessingUtils
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+    QgsVectorFileWriter,
+)
 
 from ...core.errors import InputError
 from ...core.formats.table import Table
@@ -52,6 +58,8 @@ class Outputs:
                 raise InputError(f"{twins[0]} and {name} are both '{path}'. Give each output its own file.")
             if definition.type() == "rasterDestination" and path.suffix.lower() not in (".tif", ".tiff"):
                 raise InputError(f"{name} is written as a GeoTIFF. Give it a name that ends in .tif.")
+            if definition.type() == "sink" and not QgsVectorFileWriter.driverForExtension(path.suffix.lower()):
+                raise InputError(f"{name} cannot be written as '{path.suffix}'. Use .gpkg, .csv, .xlsx or .shp.")
             self._files[name] = StagedFile(path)
 
     def wants(self, name: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
@@ -66,7 +67,7 @@ def write_features(
     open_sink: Callable[..., tuple[Any, str]], name: str, batches: Iterable[Table], progress: Progress
 ) -> tuple[str, int]:
     """Write to a new sink, and give its destination and the number of rows."""
-    batches = iter(batches)
+    batches = map(_with_usable_fid, batches)
     first = next(batches)
     kinds = [_kind(cells) for cells in first.columns.values()]
     fields = QgsFields()
@@ -111,6 +112,19 @@ def _has_full_length(path: Path, records: int) -> bool:
         return path.stat().st_size >= 2 * int.from_bytes(header[24:], "big")
     header_length, record_length = struct.unpack_from("<HH", header, 8)
     return 0 < header_length + records * record_length <= path.stat().st_size
+
+
+def _with_usable_fid(table: Table) -> Table:
+    """A GeoPackage takes only whole numbers as `fid`, and a CSV exported from one brings it back as text."""
+    title = next((name for name in table.columns if name.lower() == "fid"), None)
+    if title is None:
+        return table
+    labels = table.labels(title)
+    if all(isinstance(label, int) for label in labels):
+        return table.with_columns({title: np.array(labels, np.int64)})
+    return replace(
+        table, columns={"source_fid" if name == title else name: cells for name, cells in table.columns.items()}
+    )
 
 
 def _chunks(batches: Iterable[Table], progress: Progress) -> Iterator[Table]:
