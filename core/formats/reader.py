@@ -63,7 +63,7 @@ def decode(data: bytes, name: str) -> str:
 
 def find_separator(text: str) -> str:
     """The separator that splits the most lines into the same number of cells."""
-    head = text[: 2**17 - 1]  # within the csv module's limit on a cell
+    head = text[: 2**17 - 1].replace("\0", "")  # the csv module limits a cell, and refused NUL before Python 3.11
 
     def lines_that_agree(separator: str) -> int:
         rows = islice(csv.reader(io.StringIO(head, newline=""), delimiter=separator), _HEAD_ROWS)
