@@ -194,6 +194,25 @@ def test_what_the_user_set_in_qgis_counts(run, tmp_path):
     assert found[1]["area_ha"] == pytest.approx(48_000 * 0.09, rel=1e-12)
 
 
+def test_file_takes_its_saved_style_and_gets_no_side_file(run, tmp_path):
+    from qgis.core import QgsPalettedRasterRenderer, QgsRasterLayer
+    from qgis.PyQt.QtGui import QColor
+
+    (tmp_path / "in").mkdir()
+    values = patchy_map(5).astype(np.float32)
+    path, layer = (
+        write_raster(tmp_path / "in" / "map.tif", values),
+        QgsRasterLayer(str(write_raster(tmp_path / "a.tif", values))),
+    )
+    assert areas(run, path)[2]["name"] is None
+    assert list(path.parent.iterdir()) == [path]
+    layer.setRenderer(
+        QgsPalettedRasterRenderer(layer.dataProvider(), 1, [QgsPalettedRasterRenderer.Class(2, QColor("red"), "Loss")])
+    )
+    layer.saveNamedStyle(str(path.with_suffix(".qml")))
+    assert areas(run, path)[2]["name"] == "Loss"
+
+
 def test_names_come_from_the_attribute_table(run, tmp_path):
     path = write_raster(tmp_path / "map.tif", patchy_map(6))
     table = gdal.RasterAttributeTable()

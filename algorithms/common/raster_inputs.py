@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from math import inf, isnan, nextafter
 from pathlib import Path
@@ -21,6 +22,7 @@ from qgis.core import (
 
 from ...core.errors import InputError
 from ...core.labels import is_fraction, to_label
+from ...core.raster.gdal_calls import thread_options
 from ...core.raster.source import ClassStyle, Raster
 
 
@@ -53,12 +55,24 @@ def capture_rasters(parameter: str, value: Any, context: QgsProcessingContext) -
         value = value.sink.staticValue()
     layer = value
     if not isinstance(value, QgsRasterLayer):
+        layer = QgsProcessingUtils.mapLayerFromString(str(value), context, False, QgsProcessingUtils.LayerHint.Raster)
+    if layer is None and os.path.isfile(value):
+        layer = _opened(str(value))
+    elif layer is None:
         layer = QgsProcessingUtils.mapLayerFromString(str(value), context, True, QgsProcessingUtils.LayerHint.Raster)
     if not isinstance(layer, QgsRasterLayer) or not layer.isValid():
         raise InputError(
             f"'{value}', given as {parameter}, cannot be opened as a raster. Check that the file is there and whole."
         )
     return [capture_raster(layer)]
+
+
+def _opened(uri: str) -> QgsRasterLayer:
+    """A file as the desktop would show it, with its .qml style, which Processing itself skips."""
+    # QGIS measures a new layer for its colours, and GDAL would save that in a side file beside the input.
+    options = {} if Path(f"{uri}.aux.xml").exists() else {"GDAL_PAM_ENABLED": "NO"}
+    with thread_options(options):
+        return QgsRasterLayer(uri, Path(uri).stem, "gdal")
 
 
 def capture_raster(layer: QgsRasterLayer) -> RasterInput:
