@@ -115,7 +115,8 @@ class Threshold(Algorithm):
             "tn": tr("Absences rejected"),
         }
         job.outputs.table("RUNS", runs_table(findings), aliases=aliases)
-        job.outputs.table("CURVE", curve_tables(findings), aliases=aliases)
+        if job.outputs.wants("CURVE"):
+            job.outputs.table("CURVE", curve_tables(findings), aliases=aliases)
         job.outputs.table("METRICS", metrics_of(findings))
         job.outputs.table("UNSCORED", unscored_table(findings), aliases=aliases)
         job.outputs.report(lambda: threshold_report(findings))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, TypeVar, Union
 
@@ -64,6 +64,13 @@ def to_labels(values: Iterable[Any]) -> list[Label | None]:
     cells = values.tolist() if isinstance(values, np.ndarray) else list(values)
     known = {cell: to_label(cell) for cell in set(cells)}
     return [known[cell] for cell in cells]
+
+
+def by_code_or_name(given: Any, codes: Container[Any], names: Mapping[Label, str]) -> Label | None:
+    """The code that `given` stands for. A code wins over a name, and a name that several codes share stays as it is."""
+    label = to_label(given)
+    named = [code for code, name in names.items() if to_label(name) == label]
+    return named[0] if len(named) == 1 and label not in codes else label
 
 
 def is_fraction(label: Label | None) -> bool:

@@ -37,14 +37,14 @@ class MapAssayProvider(QgsProcessingProvider):
         return ["tif"]
 
     def loadAlgorithms(self) -> None:
+        if QgsApplication.processingRegistry().providerById(self.id()) is None:
+            return  # `register` loads afterwards: a model gets its outputs only if its steps are in the registry
         for found in pkgutil.iter_modules([str(PLUGIN_FOLDER / "algorithms")]):
             if not found.ispkg:
                 module = import_module(f"..{found.name}", __package__)
                 for each in vars(module).values():
                     if isinstance(each, type) and issubclass(each, Algorithm) and each.__module__ == module.__name__:
                         self.addAlgorithm(each())
-        if QgsApplication.processingRegistry().providerById(self.id()) is None:
-            return  # a model gets its outputs only if it can find its steps in the registry
         for path in sorted((PLUGIN_FOLDER / "workflows").glob("*.model3")):
             model = _Workflow()
             if model.fromFile(str(path)):

@@ -52,12 +52,11 @@ def compare_team(team: Team, inputs: DesignInputs, confidence: float, progress: 
     rows = survey.table.columns[_ROW] if survey else slice(None)
     choices, classes = team.choices[:, rows], len(team.classes)
     found = agreements(choices, classes, survey.design if survey else None, confidence, progress.part(0.5, 0.9))
-    names = survey.names if survey else inputs.legend.names(class_names(team.sample))
     findings = TeamFindings(
         team,
         found,
         confidence,
-        {**inputs.legend.names(class_names(team.sample)), **names},
+        {**inputs.legend.names(class_names(team.sample)), **(survey.names if survey else {})},
         cautions,
         survey,
         [],

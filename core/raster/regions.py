@@ -12,6 +12,11 @@ from ..labels import Label
 from ..progress import SILENT, Progress
 
 
+def region_column(regions: Table, field: str | None) -> str:
+    """The column that names the regions: `field`, or else `region` or `name`."""
+    return regions.require(field or regions.find("region", "name") or "region", "REGION_FIELD")
+
+
 def polygon_labels(points: Table, polygons: Table, field: str, progress: Progress = SILENT) -> list[Label | None]:
     """The `field` of the polygon under each point, or None outside them all.
 

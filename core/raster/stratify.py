@@ -25,9 +25,10 @@ from .gdal_calls import checked
 from .grid import Window
 from .layers import ByRegion, Change, Layer, MapClasses, Ranges
 from .polygons import PolygonClasses, Regions
+from .regions import region_column
 from .scan import scan
 from .source import Raster
-from .write import RasterWriter
+from .write import RasterWriter, colour_table
 from .zones import DEFAULT_BUFFER, Zones
 
 _GOLDEN_TURN = 0.381966  # successive hues stay far apart
@@ -70,7 +71,7 @@ def build_strata(
     layer = classes if target is None else Zones(classes, classes.code_of(target), buffer)
     places = None
     if regions is not None:
-        field = regions.require(region_field or regions.find("region", "name") or "region", "REGION_FIELD")
+        field = region_column(regions, region_field)
         places = Regions(regions, field, classes.grid, progress.part(0, 0.05))
         layer = ByRegion(places, layer)
     with scratch_folder() as folder:
@@ -155,7 +156,4 @@ def _store_legend(path: str, strata: Strata, dtype: np.dtype) -> None:
     if strata.names and codes[0] >= 0 and codes[-1] <= _MAX_NAMED_CODE:
         band.SetCategoryNames([strata.names.get(code, "") for code in range(codes[-1] + 1)])
     if dtype == np.uint8:
-        palette = gdal.ColorTable()
-        for code in codes:
-            palette.SetColorEntry(code, (*bytes.fromhex(strata.colours[code][1:7]), 255))
-        band.SetColorTable(palette)
+        band.SetColorTable(colour_table({code: strata.colours[code] for code in codes}))

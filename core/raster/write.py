@@ -20,6 +20,14 @@ from .grid import Grid, Window
 TILE = 256
 
 
+def colour_table(colours: Mapping[int, str]) -> Any:
+    """GDAL's palette for {value: "#rrggbb"}."""
+    palette = gdal.ColorTable()
+    for value, colour in colours.items():
+        palette.SetColorEntry(value, (*bytes.fromhex(colour[1:7]), 255))
+    return palette
+
+
 class RasterWriter:
     """A context manager for one thread. Windows should be made of whole tiles, or tiles are written twice."""
 
@@ -39,11 +47,8 @@ class RasterWriter:
             self.dataset.SetSpatialRef(spatial_reference(grid.crs))
         for band in range(1, bands + 1):
             self.dataset.GetRasterBand(band).SetNoDataValue(nodata)
-        if colours:  # {value: "#rrggbb"}, kept in the file so that it looks the same in any program
-            palette = gdal.ColorTable()
-            for value, colour in colours.items():
-                palette.SetColorEntry(value, (*bytes.fromhex(colour[1:]), 255))
-            self.dataset.GetRasterBand(1).SetColorTable(palette)
+        if colours:  # kept in the file so that it looks the same in any program
+            self.dataset.GetRasterBand(1).SetColorTable(colour_table(colours))
 
     def write(self, window: Window, values: np.ndarray, band: int = 1) -> None:
         target = self.dataset.GetRasterBand(band)

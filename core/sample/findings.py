@@ -15,10 +15,10 @@ from ..labels import Label, distinct, positions
 from ..progress import SILENT, Progress
 from .legend import Legend
 from .parts import part_cautions
+from .plan import AREAS_AGREE
 from .survey import Survey
 
 FEW_UNITS = 30
-_SAME_AREA = 0.005
 
 
 class Weakest(NamedTuple):
@@ -108,7 +108,7 @@ def assess_survey(
 def _mapped_by_census(survey: Survey, legend: Legend) -> dict[Label, float]:
     """The map's own areas, if it covers the area that was sampled."""
     sizes = survey.class_sizes
-    if sizes is None or not abs(sizes.hectares.sum() / survey.design.total_area - 1) < _SAME_AREA:
+    if sizes is None or not abs(sizes.hectares.sum() / survey.design.total_area - 1) < AREAS_AGREE:
         return {}
     scale = survey.design.total_area / sizes.hectares.sum()  # one may be planar and the other on the ground
     merged = legend.apply(sizes.labels)

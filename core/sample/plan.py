@@ -15,7 +15,7 @@ from .stored import StoredDesign
 from .strata import Strata
 
 WHOLE_MAP = Name("all")
-_SIZES_AGREE = 0.005  # planar and ground areas differ by less than this in a UTM zone
+AREAS_AGREE = 0.005  # planar and ground areas differ by less than this in a UTM zone
 _SAME_PIXEL_AREA = 0.001
 _LEAST_EXPECTED_UNITS = 3  # which leaves a class empty in 5% of samples
 _MOSTLY = 0.98  # points near a pixel's edge may change class when their coordinates are rounded
@@ -205,7 +205,7 @@ def _check_sizes_agree(stored: StoredDesign, sizes: Strata) -> None:
     pairs = {f"stratum {label}": (area, theirs.get(label, 0.0)) for label, area in ours.items() if len(ours) > 1}
     pairs["the whole area"] = stored.total_hectares, sum(theirs.values())
     for what, (area, given) in pairs.items():
-        if abs(given / area - 1) > _SIZES_AGREE:
+        if abs(given / area - 1) > AREAS_AGREE:
             raise InputError(
                 f"The sample was drawn with {area:,.1f} ha for {what}, but the strata given have {given:,.1f} ha. "
                 "The sample carries its own sizes: leave out STRATA and STRATA_MAP, or give those it was drawn from."

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError, listed
 from ..formats.table import Table
-from ..labels import Label, positions, to_label
+from ..labels import Label, by_code_or_name, positions, to_label
 
 if TYPE_CHECKING:
     from ..raster.census import Census
@@ -46,9 +46,7 @@ class Strata:
 
     def resolved(self, label: Any) -> Label | None:
         """A stratum given by its code or its name."""
-        label = to_label(label)
-        named = [each for each, name in self.names.items() if to_label(name) == label]
-        return named[0] if len(named) == 1 and label not in self.labels else label
+        return by_code_or_name(label, self.labels, self.names)
 
     def with_n(self, n: np.ndarray) -> Strata:
         return replace(self, n=n)

@@ -207,11 +207,9 @@ def _regions(inputs: DesignInputs, progress: Progress) -> list[Label | None] | N
     if inputs.regions is None:
         column = inputs.column("region")
         return inputs.sample.labels(column) if column else None
-    from ..raster.regions import polygon_labels
+    from ..raster.regions import polygon_labels, region_column
 
-    column = inputs.regions.find(inputs.region_field) or inputs.regions.require(
-        inputs.region_field or inputs.regions.find("region", "name") or "region", "REGION_FIELD"
-    )
+    column = region_column(inputs.regions, inputs.region_field)
     sample = inputs.sample
     if sample.crs is None and inputs.map is not None:
         sample = replace(sample, crs=inputs.map.grid.crs)

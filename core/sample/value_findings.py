@@ -19,12 +19,12 @@ from ..progress import SILENT, Progress
 from .inputs import DesignInputs
 from .nodata_codes import check_no_codes
 from .parts import check_enough_units, part_cautions, region_masks
+from .plan import AREAS_AGREE
 from .survey import Survey, read_survey
 
 _RANGES = 8  # at most, unless the user gives breaks
 _MAX_BREAKS = 100
 _UNITS_IN_RANGE = 8
-_SAME_AREA = 0.005
 
 
 class Range(NamedTuple):
@@ -173,7 +173,7 @@ def _why_not_the_maps_mean(survey: Survey, inputs: DesignInputs) -> str | None:
     if inputs.is_chosen("map"):
         return f"The values assessed are those of MAP_FIELD, not of MAP. {outcome} Give their mean as MAP_MEAN."
     mapped, sampled = survey.map_mean.hectares, survey.design.total_area
-    if abs(mapped / sampled - 1) > _SAME_AREA:
+    if abs(mapped / sampled - 1) > AREAS_AGREE:
         return (
             f"{survey.map_name} covers {mapped:,.1f} ha, but the sample stands for {sampled:,.1f} ha. {outcome} "
             "Give the sampled area as BOUNDARY, or the map's mean over it as MAP_MEAN."

@@ -49,13 +49,13 @@ def overall_accuracy(share: np.ndarray, accuracy: np.ndarray | None, pilot: Pilo
     errors = 1 - _in_each(share, accuracy)
     if pilot is not None and (wrong := pilot.disagreement()) is not None:
         errors = _learned(errors, pilot.count(wrong), pilot.labelled, np.zeros(len(share), int), FIRM)
-    return _proportion(share, 1 - errors)
+    return proportion(share, 1 - errors)
 
 
 def class_share(
     label: Label, share: np.ndarray, makeup: Makeup, accuracy: np.ndarray | None, pilot: Pilot | None
 ) -> Quantity:
-    return _proportion(share, class_rates(label, share, makeup, accuracy, pilot, FIRM))
+    return proportion(share, class_rates(label, share, makeup, accuracy, pilot, FIRM))
 
 
 def class_rates(
@@ -97,7 +97,7 @@ def _in_each(share: np.ndarray, accuracy: np.ndarray | None) -> np.ndarray:
     return np.ones(len(share)) * (DEFAULT_ACCURACY if accuracy is None else accuracy)
 
 
-def _proportion(share: np.ndarray, rate: np.ndarray) -> Quantity:
+def proportion(share: np.ndarray, rate: np.ndarray) -> Quantity:
     return Quantity(float(share @ rate), np.sqrt(rate * (1 - rate)))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, listed
 from ..formats.table import Table
-from ..labels import Label, distinct, to_label, to_labels
+from ..labels import Label, by_code_or_name, distinct, to_labels
 from ..sample.strata import Strata
 
 ZONES = ("interior", "edge", "buffer", "rest")
@@ -30,9 +30,7 @@ class Makeup:
 
     def resolved(self, given: Any) -> Label | None:
         """A class given by its code or its name."""
-        label = to_label(given)
-        named = [code for code, name in self.names.items() if to_label(name) == label]
-        return named[0] if len(named) == 1 and label not in self.classes else label
+        return by_code_or_name(given, self.classes, self.names)
 
     def target(self, given: Any) -> Label:
         label, known = self.resolved(given), distinct(self.classes)

@@ -13,11 +13,10 @@ from ..estimation.label_checks import check_classes
 from ..formats.table import Table
 from ..labels import Label, distinct, is_fraction, positions
 from ..sample.missing import check_repeats, check_whole
+from ..sample.plan import AREAS_AGREE
 from ..sample.stored import StoredDesign, class_names, read_stored_design
 from ..sample.strata import Strata
 from .makeup import Makeup
-
-_SIZES_AGREE = 0.005  # planar and ground areas differ by less than this in a UTM zone
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +107,7 @@ def place_in_strata(table: Table, strata: Strata) -> tuple[np.ndarray, StoredDes
         now = strata.hectares[positions(map(strata.resolved, stored.strata.labels), strata.labels)]
         sizes = [*zip(map("stratum {}".format, stored.strata.labels), stored.strata.hectares, now)]
         for what, before, after in (*sizes, ("the whole area", stored.total_hectares, strata.hectares.sum())):
-            if abs(after / before - 1) > _SIZES_AGREE:
+            if abs(after / before - 1) > AREAS_AGREE:
                 raise InputError(
                     f"{table.name} comes from other strata: {what} had {before:,.1f} ha then, and has "
                     f"{after:,.1f} ha now. {remedy}"

@@ -12,7 +12,7 @@ from ..estimation.proportions import HIT_MISS_OUTSIDE
 from ..estimation.score import score_limits
 from ..progress import SILENT, Progress
 from ..sample.plan import stands_alone
-from .expectations import Quantity
+from .expectations import Quantity, proportion
 
 _CELLS_AT_ONCE = 4000  # repeats × strata
 _FORECAST_CELLS = 40_000
@@ -32,7 +32,7 @@ class Population(NamedTuple):
 
     @property
     def target(self) -> Quantity:
-        return Quantity(float(self.share @ self.rate), np.sqrt(self.rate * (1 - self.rate)))
+        return proportion(self.share, self.rate)
 
     def hits(self, n: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """How many of `n` (repeats, strata) units, drawn without replacement, are really the target."""
